@@ -5,46 +5,27 @@
 
 namespace yb {
 
-// Deals the words of a packet out to the tables that the job names, one word a clock.
-static Verdict load_tables(const Job& job, Axis& src, ColumnWord columns[MAX_SIDE],
-                           RowWord rows[MAX_SIDE], Word marks[MARK_WORDS], Byte levels[4][LEVELS]) {
+// Takes the levels from a packet, one word a clock.
+static Verdict load_levels(const Job& job, Axis& src, Byte levels[4][LEVELS]) {
   constexpr int PARTS = BYTES / 4;
   PacketReader packet;
-  ap_uint<4> pending = job.load;
-  Index index = 0;
   Beat beat = 0;
 words:
   for (ap_uint<26> number = 0; number < job.beats * PARTS; number++) {
 #pragma HLS PIPELINE II=1 style=flp
-#pragma HLS LOOP_TRIPCOUNT min=4 max=8576
+#pragma HLS LOOP_TRIPCOUNT min=256 max=256
     YB_TRIP();
     beat = (number & (PARTS - 1)) == 0 ? packet.read(src) : Beat(beat >> 32);
-    const Word word = beat;
-    Index last_index = LEVELS - 1;
-    if (pending & TABLE_COLUMNS) {
-      columns[index] = word;
-      last_index = job.last_col;
-    } else if (pending & TABLE_ROWS) {
-      rows[index] = word;
-      last_index = job.last_row;
-    } else if (pending & TABLE_MARKS) {
-      marks[index] = word;
-      last_index = job.last_marks;
-    } else if (pending & TABLE_LEVELS) {
-      for (int channel = 0; channel < 4; channel++) {
+    for (int channel = 0; channel < 4; channel++) {
 #pragma HLS UNROLL
-        levels[channel][index] = byte_of(word, channel);
-      }
+      if (job.loads) levels[channel][Byte(number)] = byte_of(beat, channel);
     }
-    if (index == last_index) pending = pending & (pending - 1);
-    index = index == last_index ? 0 : int(index) + 1;
   }
   return packet.close(src, job.padding);
 }
 
 static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loaded,
-                        const ColumnWord columns[MAX_SIDE], const RowWord rows[MAX_SIDE],
-                        const Word marks[MARK_WORDS], const Byte levels[4][LEVELS]) {
+                        const Byte levels[4][LEVELS]) {
 #pragma HLS DATAFLOW
 #pragma HLS STABLE variable=job
 #pragma HLS STABLE variable=loaded
@@ -55,8 +36,8 @@ static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loade
   YB_FIFO(Pixel, coloured, 2);
   YB_FIFO(Verdict, verdict, 2);
 
-  YB_STAGE(route, job, marks, routed);
-  YB_STAGE(plan, job, columns, rows, planned);
+  YB_STAGE(route, job, routed);
+  YB_STAGE(plan, job, planned);
   YB_STAGE(buffer, job, src, routed, planned, fetched, verdict);
   YB_STAGE(blend, job, fetched, blended);
   YB_STAGE(recolour, job, levels, blended, coloured);
@@ -67,7 +48,8 @@ static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loade
 
 void resize(yb::Axis& src, yb::Axis& dst, yb::Word load, yb::Word source_bytes, yb::Word row_bytes,
             yb::Word source_rows, yb::Word target_cols, yb::Word target_rows, yb::Word channels,
-            yb::Word options) {
+            yb::Word options, yb::Word col_start, yb::Word col_step, yb::Word col_rests,
+            yb::Word row_start, yb::Word row_step, yb::Word row_rests, yb::Word whole) {
 #pragma HLS INTERFACE mode=axis port=src
 #pragma HLS INTERFACE mode=axis port=dst
 #pragma HLS INTERFACE mode=s_axilite port=return bundle=control
@@ -79,31 +61,38 @@ void resize(yb::Axis& src, yb::Axis& dst, yb::Word load, yb::Word source_bytes, 
   YB_ARGUMENT(target_rows, RESIZE_TARGET_ROWS_OFFSET)
   YB_ARGUMENT(channels, RESIZE_CHANNELS_OFFSET)
   YB_ARGUMENT(options, RESIZE_OPTIONS_OFFSET)
+  YB_ARGUMENT(col_start, RESIZE_COL_START_OFFSET)
+  YB_ARGUMENT(col_step, RESIZE_COL_STEP_OFFSET)
+  YB_ARGUMENT(col_rests, RESIZE_COL_RESTS_OFFSET)
+  YB_ARGUMENT(row_start, RESIZE_ROW_START_OFFSET)
+  YB_ARGUMENT(row_step, RESIZE_ROW_STEP_OFFSET)
+  YB_ARGUMENT(row_rests, RESIZE_ROW_RESTS_OFFSET)
+  YB_ARGUMENT(whole, RESIZE_WHOLE_OFFSET)
 
-  static yb::ColumnWord columns[yb::MAX_SIDE];
-  static yb::RowWord rows[yb::MAX_SIDE];
-  static yb::Word marks[yb::MARK_WORDS];
   static yb::Byte levels[4][yb::LEVELS];
 #pragma HLS ARRAY_PARTITION variable=levels complete dim=1
 
   yb::Job job;
-  job.load = load;
+  job.loads = load & yb::LOAD_LEVELS;
   job.beats = (yb::Length(source_bytes) + yb::BYTES - 1) / yb::BYTES;
   job.padding = -source_bytes & (yb::BYTES - 1);
   job.row_bytes = row_bytes;
   job.narrow = job.row_bytes < yb::BYTES;
-  job.last_marks = (source_rows - 1) >> 5;
+  job.last_offset = row_bytes - channels;
+  job.last_source_row = source_rows - 1;
   job.last_col = target_cols - 1;
   job.last_row = target_rows - 1;
-  job.has_pixels = job.load == 0 && ap_uint<13>(target_rows) != 0;
+  job.has_pixels = !job.loads && ap_uint<13>(target_rows) != 0;
   job.channels = channels;
   job.swap = options & yb::OPTION_SWAP;
   job.map = options & yb::OPTION_MAP;
+  yb::Whole image;
+  image.unpack(whole);
+  job.across = yb::walk_of(col_start, col_step, col_rests, {0, job.last_col});
+  job.down = yb::walk_of(row_start, row_step, row_rests, image);
 
   yb::Verdict loaded = 0;
-  if (!job.has_pixels && job.beats != 0) {
-    loaded = yb::load_tables(job, src, columns, rows, marks, levels);
-  }
+  if (!job.has_pixels && job.beats != 0) loaded = yb::load_levels(job, src, levels);
   // A job without pixels comes here too, since only the last stage may send the trailer.
-  yb::make_pixels(src, dst, job, loaded, columns, rows, marks, levels);
+  yb::make_pixels(src, dst, job, loaded, levels);
 }

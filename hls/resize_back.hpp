@@ -90,7 +90,7 @@ pixels:
 closing:
   for (int part = 0; part < TRAILER_BEATS; part++) {
 #pragma HLS PIPELINE II=1
-    const ap_uint<128> bits = trailer(KERNEL_RESIZE, status, MAX_SIDE, count);
+    const ap_uint<128> bits = trailer(KERNEL_RESIZE, INTERFACE_VERSION, status, MAX_SIDE, count);
     send(dst, part_of(bits, part), part == TRAILER_BEATS - 1);
   }
 }

@@ -1,30 +1,36 @@
 // The stages of resize that bring each output pixel's source pixels together.
 #pragma once
 
-#include "resize_types.hpp"
+#include "resize_walk.hpp"
 
 namespace yb {
 
 // Names the rings that each beat of the image goes to. Even rows go to ring 0 and odd rows to
 // ring 1, a beat with parts of two rows to both, and a row that no tap reads to neither.
-inline void route(const Job& job, const Word marks[MARK_WORDS], hls::stream<Rings>& out) {
+inline void route(const Job& job, hls::stream<Rings>& out) {
   if (!job.has_pixels) return;
   ap_uint<15> left = 0;  // bytes of the open row that are still to come
   Index next_row = 0;
-  bool open_marked = false;
+  // The taps are walked beside the rows, at most one a row. In an enlargement they fall behind, and
+  // rightly leave every row an upper one.
+  Place tap = first_place(job.down);
+  bool open_upper = false, open_read = false;
 beats:
   for (ap_uint<24> beat = 0; beat < job.beats; beat++) {
 #pragma HLS PIPELINE II=1 style=flp
 #pragma HLS LOOP_TRIPCOUNT min=1 max=800000
     YB_TRIP();
     const bool opens = left < BYTES;
-    const bool marked = Word(marks[next_row >> 5] >> (next_row & 31)) & 1;
-    const bool for_next = job.narrow || (opens && marked);
-    const bool for_open = job.narrow || (left != 0 && open_marked);
+    const bool next_upper = tap.position >> WEIGHT_BITS <= next_row;
+    const bool next_read = next_upper || open_upper;
+    const bool for_next = job.narrow || (opens && next_read);
+    const bool for_open = job.narrow || (left != 0 && open_read);
     out.write(next_row & 1 ? 2 * for_next + for_open : 2 * for_open + for_next);
     left += (opens ? int(job.row_bytes) : 0) - BYTES;
     if (opens) {
-      open_marked = marked;
+      open_upper = next_upper;
+      open_read = next_read;
+      if (next_upper) tap = next_place(job.down, tap);
       next_row++;
     }
   }
@@ -33,10 +39,12 @@ beats:
 // Names one output pixel a clock: its weights, and where its source pixels will lie in the rings.
 // A ring holds the beats that `route` gives it, one after another, so a row starts in the beat
 // after the last one of the row before, at the same byte as it did on the bus.
-inline void plan(const Job& job, const ColumnWord columns[MAX_SIDE], const RowWord rows[MAX_SIDE],
-                 hls::stream<Step>& out) {
+inline void plan(const Job& job, hls::stream<Step>& out) {
   Index col = 0, row = 0;
+  Place x = first_place(job.across), y = first_place(job.down);
+  Index held[2] = {MAX_SIDE - 1, MAX_SIDE - 1};  // the number of a ring's row among its rows: none
   Cursor base[2] = {0, 0}, end[2] = {0, 0};
+#pragma HLS ARRAY_PARTITION variable=held complete
 #pragma HLS ARRAY_PARTITION variable=base complete
 #pragma HLS ARRAY_PARTITION variable=end complete
 pixels:
@@ -44,32 +52,41 @@ pixels:
 #pragma HLS PIPELINE II=1 style=flp
 #pragma HLS LOOP_TRIPCOUNT min=1 max=400000
     YB_TRIP();
-    ColumnTap column;
-    RowTap tap;
-    column.unpack(columns[col]);
-    tap.unpack(rows[row]);
-    const bool row_ends = col == job.last_col, odd = tap.top & 1;
+    const bool row_ends = col == job.last_col;
     last = row_ends && row == job.last_row;
 
-    const Length upper = tap.top * job.row_bytes, lower = upper + job.row_bytes;
+    // Past an edge, both pixels of a tap are the edge's. There the right one has no weight.
+    const ap_uint<14> offset = pixel_at(x) * job.channels;
+    const bool at_edge = x.position < 0 || offset == job.last_offset;
+    const Index top = pixel_at(y);
+    const bool alone = y.position < 0 || top == job.last_source_row, odd = top & 1;
+
+    const Length upper = top * job.row_bytes, lower = upper + job.row_bytes;
     Step step;
-    step.needed = tap.alone ? lower : Length(lower + job.row_bytes);
-    step.mix = {column.weight, tap.weight, odd, odd == bool(tap.alone), last};
+    step.needed = alone ? lower : Length(lower + job.row_bytes);
+    step.mix = {at_edge ? Weight(0) : weigh(job.across.whole, x), weigh(job.down.whole, y), odd,
+                odd == alone, last};
     for (int ring = 0; ring < 2; ring++) {
 #pragma HLS UNROLL
       const ap_uint<16> start = ring == odd ? upper : lower;  // a narrow image is below 64 KiB
       const ap_uint<4> phase = start & (BYTES - 1);
-      if (col == 0 && (tap.fresh >> ring & 1)) {
+      const Index number = (top >> 1) + (ring == 0 && odd);
+      if (number != held[ring]) {
         base[ring] = end[ring];
         end[ring] += (phase + job.row_bytes + BYTES - 1) & -BYTES;
       }
+      held[ring] = number;
       step.row_start[ring] = job.narrow ? Cursor(start) : Cursor(base[ring] | phase);
-      step.address[ring] = step.row_start[ring] + column.offset;
+      step.address[ring] = step.row_start[ring] + offset;
     }
     out.write(step);
 
     col = row_ends ? 0 : int(col) + 1;
-    if (row_ends) row++;
+    x = row_ends ? first_place(job.across) : next_place(job.across, x);
+    if (row_ends) {
+      row++;
+      y = next_place(job.down, y);
+    }
   }
 }
 

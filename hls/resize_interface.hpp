@@ -12,56 +12,55 @@
 #define RESIZE_TARGET_ROWS_OFFSET 0x48
 #define RESIZE_CHANNELS_OFFSET 0x50
 #define RESIZE_OPTIONS_OFFSET 0x58
+#define RESIZE_COL_START_OFFSET 0x60
+#define RESIZE_COL_STEP_OFFSET 0x68
+#define RESIZE_COL_RESTS_OFFSET 0x70
+#define RESIZE_ROW_START_OFFSET 0x78
+#define RESIZE_ROW_STEP_OFFSET 0x80
+#define RESIZE_ROW_RESTS_OFFSET 0x88
+#define RESIZE_WHOLE_OFFSET 0x90
 
 namespace yb {
 
-constexpr int ADDRESS_BITS = 7;
+constexpr int INTERFACE_VERSION = 2;
+constexpr int ADDRESS_BITS = 8;
 constexpr int MAX_SIDE = 4096;
 constexpr int RING_BYTES = 32768;
 constexpr int WEIGHT_BITS = 11;
-constexpr int TABLE_COLUMNS = 1;
-constexpr int TABLE_ROWS = 2;
-constexpr int TABLE_MARKS = 4;
-constexpr int TABLE_LEVELS = 8;
+constexpr int LOAD_LEVELS = 1;
 constexpr int OPTION_SWAP = 1;
 constexpr int OPTION_MAP = 2;
 
-struct ColumnTap {
-  ap_uint<14> offset;  // of the left pixel in its row, in bytes
-  ap_uint<12> weight;  // of the right pixel; the left one has the rest
+struct Rests {
+  ap_uint<13> start;  // what the start's division leaves, out of twice the result's side
+  ap_uint<13> step;  // and the step's
 
   void unpack(ap_uint<26> bits) {
-    offset = bits.range(13, 0);
-    weight = bits.range(25, 14);
+    start = bits.range(12, 0);
+    step = bits.range(25, 13);
   }
 
   ap_uint<26> pack() const {
     ap_uint<26> bits = 0;
-    bits.range(13, 0) = offset;
-    bits.range(25, 14) = weight;
+    bits.range(12, 0) = start;
+    bits.range(25, 13) = step;
     return bits;
   }
 };
 
-struct RowTap {
-  ap_uint<12> top;  // the upper source row
-  ap_uint<12> weight;  // of the lower row; the upper one has the rest
-  ap_uint<1> alone;  // the lower row is the upper one again
-  ap_uint<2> fresh;  // bit 0: no tap before this one read its even row; bit 1: its odd row
+struct Whole {
+  ap_uint<12> origin;  // the row of the whole image that the input packet starts with
+  ap_uint<12> last;  // the last row of the whole result
 
-  void unpack(ap_uint<27> bits) {
-    top = bits.range(11, 0);
-    weight = bits.range(23, 12);
-    alone = bits.range(24, 24);
-    fresh = bits.range(26, 25);
+  void unpack(ap_uint<24> bits) {
+    origin = bits.range(11, 0);
+    last = bits.range(23, 12);
   }
 
-  ap_uint<27> pack() const {
-    ap_uint<27> bits = 0;
-    bits.range(11, 0) = top;
-    bits.range(23, 12) = weight;
-    bits.range(24, 24) = alone;
-    bits.range(26, 25) = fresh;
+  ap_uint<24> pack() const {
+    ap_uint<24> bits = 0;
+    bits.range(11, 0) = origin;
+    bits.range(23, 12) = last;
     return bits;
   }
 };

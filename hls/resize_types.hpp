@@ -7,7 +7,6 @@
 namespace yb {
 
 constexpr int RING_BITS = 15;
-constexpr int MARK_WORDS = MAX_SIDE / 32;
 constexpr int LEVELS = 256;
 static_assert(RING_BYTES == 1 << RING_BITS, "an address wraps with its ring");
 
@@ -17,25 +16,37 @@ using Weight = ap_uint<WEIGHT_BITS + 1>;  // 0 to 1
 using Byte = ap_uint<8>;
 using Rings = ap_uint<2>;    // a bit for each
 using Verdict = ap_uint<2>;  // STATUS_SHORT and STATUS_LONG
-using ColumnWord = decltype(ColumnTap().pack());
-using RowWord = decltype(RowTap().pack());
+
+// A place on one axis of the source, in 2048ths of a pixel, and what its division left. It can lie
+// half a pixel before the first one, and a step past the last.
+using Position = ap_int<Index::width + WEIGHT_BITS + 2>;
+using Rest = ap_uint<Index::width + 1>;
 
 // Counts the bytes that a ring has been given. It wraps, but late enough that the difference of a
 // writer and a reader keeps its sign.
 using Cursor = ap_uint<RING_BITS + 3>;
 
+// How the output's positions on one axis follow from one another.
+struct Walk {
+  Position start, step;
+  Rests rests;
+  Rest room;  // the greatest rest to which the step's adds no carry
+  Whole whole;
+};
+
 // The registers, held while a job runs.
 struct Job {
-  ap_uint<4> load;
+  bool loads;
   ap_uint<24> beats;   // of the input packet
   ap_uint<4> padding;  // bytes that its last beat lacks
   ap_uint<15> row_bytes;
   bool narrow;  // rows are shorter than a beat, so both rings take every beat
-  ap_uint<7> last_marks;
-  Index last_col, last_row;
+  ap_uint<14> last_offset;  // of a row's last pixel
+  Index last_source_row, last_col, last_row;
   bool has_pixels;
   ap_uint<3> channels;
   bool swap, map;
+  Walk across, down;
 };
 
 // How the four source pixels of an output pixel are blended.

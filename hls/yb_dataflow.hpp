@@ -97,9 +97,10 @@ inline Beat part_of(ap_uint<128> bits, bool part) {
   return TRAILER_BEATS == 2 && part ? Beat(bits >> 64) : Beat(bits);
 }
 
-inline ap_uint<128> trailer(int kernel, ap_uint<16> status, Word capacity, Word count) {
+inline ap_uint<128> trailer(int kernel, int version, ap_uint<16> status, Word capacity,
+                            Word count) {
 #pragma HLS INLINE
-  return Trailer{MAGIC, kernel, INTERFACE_VERSION, status, BYTES, capacity, count}.pack();
+  return Trailer{MAGIC, kernel, version, status, BYTES, capacity, count}.pack();
 }
 
 }  // namespace yb

@@ -11,7 +11,6 @@
 
 namespace yb {
 
-constexpr int INTERFACE_VERSION = 1;
 constexpr int MAGIC = 16985;
 constexpr int KERNEL_YOLO_BOX = 1;
 constexpr int KERNEL_RESIZE = 2;

@@ -201,7 +201,8 @@ beats:
     bool sends = true, last = false;
     if (trailer_beats != 0) {
       last = --trailer_beats == 0;
-      beat = part_of(trailer(KERNEL_YOLO_BOX, status, PLANE_CELLS, records), last);
+      const auto bits = trailer(KERNEL_YOLO_BOX, INTERFACE_VERSION, status, PLANE_CELLS, records);
+      beat = part_of(bits, last);
       if (last) records = 0;
     } else {
       const Cornered now = in.read();

@@ -14,6 +14,7 @@
 
 namespace yb {
 
+constexpr int INTERFACE_VERSION = 1;
 constexpr int ADDRESS_BITS = 14;
 constexpr int PLANE_CELLS = 8192;
 constexpr int SLOTS = 16;

@@ -6,6 +6,10 @@ int main(int argc, char** argv) {
     resize(src, dst, at[RESIZE_LOAD_OFFSET / 4], at[RESIZE_SOURCE_BYTES_OFFSET / 4],
            at[RESIZE_ROW_BYTES_OFFSET / 4], at[RESIZE_SOURCE_ROWS_OFFSET / 4],
            at[RESIZE_TARGET_COLS_OFFSET / 4], at[RESIZE_TARGET_ROWS_OFFSET / 4],
-           at[RESIZE_CHANNELS_OFFSET / 4], at[RESIZE_OPTIONS_OFFSET / 4]);
+           at[RESIZE_CHANNELS_OFFSET / 4], at[RESIZE_OPTIONS_OFFSET / 4],
+           at[RESIZE_COL_START_OFFSET / 4], at[RESIZE_COL_STEP_OFFSET / 4],
+           at[RESIZE_COL_RESTS_OFFSET / 4], at[RESIZE_ROW_START_OFFSET / 4],
+           at[RESIZE_ROW_STEP_OFFSET / 4], at[RESIZE_ROW_RESTS_OFFSET / 4],
+           at[RESIZE_WHOLE_OFFSET / 4]);
   });
 }

@@ -60,6 +60,10 @@ def test_sides_at_the_fabrics_limit(place):
     assert_as_opencv(np.random.default_rng(2), jobs.LIMIT_SPECS, place)
 
 
+def test_sides_at_which_float32_changes_weights(place):
+    assert_as_opencv(np.random.default_rng(4), jobs.ROUNDED_SPECS, place)
+
+
 @pytest.mark.slow
 def test_large_size_pairs(place):
     rng = np.random.default_rng(3)

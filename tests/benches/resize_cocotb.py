@@ -26,7 +26,14 @@ async def random_jobs_under_random_stalls(dut):
 @cocotb.test
 async def jobs_back_to_back(dut):
     bench = await KernelBench.start(dut, 3)
-    await bench.run_back_to_back(jobs.table_by_table_jobs(bench.rng, bench.bus_bytes))
+    await bench.run_back_to_back(jobs.resident_levels_jobs(bench.rng, bench.bus_bytes))
+
+
+@cocotb.test
+async def bands_under_random_stalls(dut):
+    bench = await KernelBench.start(dut, 8)
+    bench.stall_streams()
+    await bench.run_back_to_back(jobs.banded_jobs(bench.rng, bench.bus_bytes))
 
 
 @cocotb.test
@@ -41,8 +48,7 @@ async def full_rings_hold_the_input_back(dut):
     bench = await KernelBench.start(dut, 5)
     spec = jobs.spec_of((301, 80), (9, 70))
     assert spec.nbytes > 2 * RING_BYTES
-    load, image = jobs.jobs_of(bench.rng, [spec], bench.bus_bytes)
-    await bench.run(load)
+    (image,) = jobs.jobs_of(bench.rng, [spec], bench.bus_bytes)
     bench.dst.pause = True
     bench.feed(image)
     await bench.launch(image)
@@ -73,7 +79,7 @@ async def registers_and_done(dut):
     for offset in REGISTERS.values():
         assert await control.read_dword(offset) == 0x11223300 + offset
 
-    job = jobs.load_job(jobs.spec_of((5, 5), (3, 3)), bench.bus_bytes)
+    job = jobs.load_job(jobs.spec_of((5, 5), (3, 3), levels=bytes(768)), bench.bus_bytes)
     await bench.launch(job)
     await ClockCycles(dut.ap_clk, 50)
     assert not await control.read_dword(Control.AP_CTRL) & (ApCtrl.DONE | ApCtrl.IDLE)

@@ -4,9 +4,9 @@ import numpy as np
 
 from benches.job import Job
 from yolobox.golden import resize as golden
-from yolobox.hw.control import INTERFACE_VERSION, MAGIC, TRAILER, KernelId
-from yolobox.hw.resize import MAX_SIDE, REGISTERS
-from yolobox.hw.resize_jobs import Band, settings
+from yolobox.hw.control import MAGIC, TRAILER, KernelId
+from yolobox.hw.resize import INTERFACE_VERSION, LOAD_LEVELS, MAX_SIDE, REGISTERS
+from yolobox.hw.resize_jobs import Band, Room, bands, settings
 from yolobox.resize_spec import ResizeSpec
 
 
@@ -37,48 +37,57 @@ def empty_job(bus_bytes):
     return Job([(offset, 0) for offset in REGISTERS.values()], b"", [_packet(b"", 0, bus_bytes)])
 
 
-def load_job(spec, bus_bytes, only=None):
+def load_job(spec, bus_bytes):
     wanted = settings(spec, Band.whole(spec))
-    tables = only or list(wanted.tables)
-    source = b"".join(wanted.tables[table] for table in tables)
-    return Job(wanted.writes(sum(tables), len(source)), source, [_packet(b"", 0, bus_bytes)])
+    source = wanted.tables[LOAD_LEVELS]
+    return Job(wanted.writes(LOAD_LEVELS, len(source)), source, [_packet(b"", 0, bus_bytes)])
 
 
-def image_job(rng, spec, bus_bytes):
-    """It needs the spec's tables on chip."""
+def image_jobs(rng, spec, bus_bytes, room=2**27):
+    """A job for each band of that many bytes. They need the spec's levels on chip."""
     image = random_image(rng, spec)
-    packet = _packet(golden.resize(image, spec).tobytes(), spec.out_rows * spec.out_cols, bus_bytes)
-    return Job(settings(spec, Band.whole(spec)).writes(0, image.nbytes), image.tobytes(), [packet])
+    out = golden.resize(image, spec)
+    for band in bands(spec, Room(room), Room(room), bus_bytes):
+        source, part = image[band.source].tobytes(), out[band.target]
+        packet = _packet(part.tobytes(), len(part) * spec.out_cols, bus_bytes)
+        yield Job(settings(spec, band).writes(0, len(source)), source, [packet])
 
 
-def jobs_of(rng, specs, bus_bytes):
-    """A load and an image for each spec."""
-    return [
-        job
-        for spec in specs
-        for job in (load_job(spec, bus_bytes), image_job(rng, spec, bus_bytes))
-    ]
+def jobs_of(rng, specs, bus_bytes, **options):
+    """For each spec, the load of its levels if it has some, and its image."""
+    found = []
+    for spec in specs:
+        found += [load_job(spec, bus_bytes)] if spec.levels else []
+        found += image_jobs(rng, spec, bus_bytes, **options)
+    return found
 
 
 def random_jobs(rng, bus_bytes, count, longest):
     return jobs_of(rng, [random_spec(rng, longest) for _ in range(count)], bus_bytes)
 
 
-def table_by_table_jobs(rng, bus_bytes):
-    """Tables that come in packets of their own, and an empty job, leave the others as they are."""
-    spec = spec_of((9, 35), (7, 5), levels=rng.bytes(768))
-    tables = reversed(settings(spec, Band.whole(spec)).tables)
-    loads = [load_job(spec, bus_bytes, [table]) for table in tables]
-    return [*loads, empty_job(bus_bytes), *(image_job(rng, spec, bus_bytes) for _ in range(2))]
+def resident_levels_jobs(rng, bus_bytes):
+    """The levels outlast an empty job, an image that does not use them, and a change of size."""
+    levels = rng.bytes(768)
+    first, second = (spec_of((9, rows), (7, 5), levels=levels) for rows in (35, 4))
+    specs = (first, spec_of((6, 6), (8, 3)), second)
+    images = [job for spec in specs for job in image_jobs(rng, spec, bus_bytes)]
+    return [load_job(first, bus_bytes), empty_job(bus_bytes), *images]
+
+
+def banded_jobs(rng, bus_bytes):
+    """A reduction that skips rows, and an enlargement, each in several bands."""
+    specs = [spec_of((9, 120), (20, 23)), spec_of((11, 13), (9, 50))]
+    return jobs_of(rng, specs, bus_bytes, room=500)
 
 
 def misframed_jobs(rng, bus_bytes):
-    """Packets of tables, then of an image, that end early and late. A good job follows each."""
-    load, image = jobs_of(rng, [spec_of((11, 7), (5, 9))], bus_bytes)
+    """Packets of levels, then of an image, that end early and late. A good job follows each."""
+    load, image = jobs_of(rng, [spec_of((11, 7), (5, 9), levels=rng.bytes(768))], bus_bytes)
     return [*load.misframed(bus_bytes), load, *image.misframed(bus_bytes), image]
 
 
-# Each fills a ring, a table or both.
+# Each fills a ring, or has a side at the limit, or both.
 LIMIT_SPECS = [
     spec_of((4096, 9), (4096, 11), 4),
     spec_of((4095, 14), (4096, 5), 4),
@@ -86,6 +95,15 @@ LIMIT_SPECS = [
     spec_of((15, 4096), (4096, 3), 1),
     spec_of((7, 4096), (3, 4095), 1),
     spec_of((17, 4096), (9, 4096), 1),
+]
+
+# Sides at which float32's rounding changes weights: at every power of two, exactly on a tie, and on
+# a tie of float32 that the error of OpenCV's scale decides, downwards and upwards.
+ROUNDED_SIDES = [(4093, 4001), (3001, 4095), (2999, 2048), (4095, 4096), (2915, 4096), (2943, 4096)]
+ROUNDED_SPECS = [
+    spec
+    for source, target in ROUNDED_SIDES
+    for spec in (spec_of((source, 12), (target, 12), 4), spec_of((12, source), (12, target), 4))
 ]
 
 # On one of the two buses each has about as many input beats as output pixels, so a kernel whose

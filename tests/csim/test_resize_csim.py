@@ -6,7 +6,7 @@ import pytest
 from benches import csim
 from benches import resize_jobs as jobs
 
-STAGES = {"load_tables", "route", "plan", "buffer", "blend", "recolour", "pack"}
+STAGES = {"route", "plan", "buffer", "blend", "recolour", "pack"}
 
 both_buses = pytest.mark.parametrize("bus_bytes", [8, 16])
 
@@ -23,7 +23,8 @@ def test_random_jobs(bus_bytes, mode, tmp_path):
     work = [
         jobs.empty_job(bus_bytes)._replace(writes=[]),
         *jobs.random_jobs(rng, bus_bytes, count, longest),
-        *jobs.table_by_table_jobs(rng, bus_bytes),
+        *jobs.resident_levels_jobs(rng, bus_bytes),
+        *jobs.banded_jobs(rng, bus_bytes),
         *jobs.misframed_jobs(rng, bus_bytes),
     ]
     csim.run(bench(bus_bytes, mode), work, tmp_path)
@@ -35,6 +36,11 @@ def test_jobs_at_the_limits(bus_bytes, tmp_path):
     csim.run(bench(bus_bytes), work, tmp_path)
 
 
+def test_weights_round_as_float32_does_in_any_band(tmp_path):
+    work = jobs.jobs_of(np.random.default_rng(3), jobs.ROUNDED_SPECS, 16, room=2**16)
+    csim.run(bench(16), work, tmp_path)
+
+
 @both_buses
 @pytest.mark.parametrize(("source", "target"), jobs.BALANCED_SIZES)
 def test_every_stage_keeps_to_the_cycle_rule(bus_bytes, source, target, tmp_path):
@@ -42,4 +48,4 @@ def test_every_stage_keeps_to_the_cycle_rule(bus_bytes, source, target, tmp_path
     work = jobs.jobs_of(np.random.default_rng(2), [spec], bus_bytes)
     trips = csim.run(bench(bus_bytes), work, tmp_path)
     assert set(trips) == STAGES
-    assert trips["load_tables"] + max(trips.values()) <= jobs.cycle_rule(spec, bus_bytes)
+    assert max(trips.values()) <= jobs.cycle_rule(spec, bus_bytes)

@@ -159,7 +159,7 @@ def test_a_poll_of_the_simulated_board_passes_the_cycles_that_a_time_out_counts_
     assert p.polls <= p.cycles / dma.POLL_CYCLES + 3
 
 
-@pytest.mark.parametrize("kind", rig.DECODES)  # resize sends its tables through the DMA, once
+@pytest.mark.parametrize("kind", rig.KINDS)
 def test_a_first_call_reports_what_a_second_does(rng, kind):
     place, reports = yb.attach(rig.load(rig.new_device("pynq-z2"))), []
     call = kind(rng, place, **BUSY)

@@ -11,12 +11,13 @@ from sim.echo import open_board
 from yolobox.fpga.overlay import open_overlay
 from yolobox.fpga.resize import Resize
 from yolobox.golden import resize as golden
-from yolobox.hw.resize import MAX_SIDE, WEIGHT_BITS
-from yolobox.hw.resize_taps import column_taps, row_taps
 from yolobox.sim.design import KERNELS
 from yolobox.sim.faults import Fault
 
-LATENCY = 30  # cycles from a job's start to the trailer of a single pixel
+# Cycles from a job's start to the trailer of a single pixel, by the bytes of the bus.
+LATENCY = {8: 28, 16: 27}
+# From this limit up, the cycle rule has room for the latency. Below it the rule can be missed.
+LEAST_LIMIT = 250
 
 
 @pytest.fixture
@@ -39,6 +40,10 @@ def on_device(kernel, image, offset=0):
     return span
 
 
+def limit_of(spec, kernel):
+    return max(spec.nbytes / kernel.bus_bytes, spec.out_rows * spec.out_cols)
+
+
 def checked_work(kernel, spec, image=None):
     image = image_of(spec) if image is None else image
     with yb.profile() as work:
@@ -56,24 +61,33 @@ def checked_work(kernel, spec, image=None):
         pytest.param((3840, 2400), (1920, 1200), marks=pytest.mark.slow),
     ],
 )
-def test_the_cycle_rule_holds_with_the_tables_load(kernel, source, target):
+def test_the_cycle_rule_holds_from_the_first_call(kernel, source, target):
     spec = jobs.spec_of(source, target)
     kernel.reset()
     first, again = (checked_work(kernel, spec).cycles for _ in range(2))
-    limit = max(spec.nbytes // kernel.bus_bytes, spec.out_rows * spec.out_cols)
-    print(f"{source} to {target}: {first:,} cycles, then {again:,}; the limit is {limit:,}")
-    assert limit <= again < first <= jobs.cycle_rule(spec, kernel.bus_bytes)
+    limit = limit_of(spec, kernel)
+    print(f"{source} to {target}: {first:,} cycles; the limit is {limit:,.0f}")
+    assert limit <= again == first <= jobs.cycle_rule(spec, kernel.bus_bytes)
 
 
-def test_the_cycle_rule_holds_for_any_repeated_size(kernel):
+def test_the_cycle_rule_holds_for_narrow_and_random_sizes(kernel):
     rng = np.random.default_rng(1)
-    extremes = [((1, 4096), (1, 1)), ((2, 4096), (1, 4096)), ((5, 4096), (4096, 3))]
-    specs = [jobs.spec_of(*sizes) for sizes in extremes]
-    for spec in specs + [jobs.random_spec(rng, 300) for _ in range(40)]:
-        checked_work(kernel, spec)
-        assert (
-            checked_work(kernel, spec).cycles <= jobs.cycle_rule(spec, kernel.bus_bytes) + LATENCY
-        )
+    sizes = [((1, 4096), (1, 1)), ((2, 4096), (1, 4096)), ((5, 4096), (4096, 3))]
+    sizes += [((20, 20), (1, 500)), ((1, 1), (1, LEAST_LIMIT)), ((1, 2), (1, LEAST_LIMIT))]
+    sizes += np.exp(rng.uniform(0, np.log(400), (200, 2, 2))).astype(int).tolist()
+    specs = [jobs.spec_of(*pair) for pair in sizes]
+    specs = [spec for spec in specs if limit_of(spec, kernel) >= LEAST_LIMIT]
+    assert len(specs) > 100
+    for spec in specs:
+        assert checked_work(kernel, spec).cycles <= jobs.cycle_rule(spec, kernel.bus_bytes), spec
+
+
+def test_a_tiny_job_misses_the_cycle_rule_by_less_than_the_latency(kernel):
+    latency = LATENCY[kernel.bus_bytes]
+    assert checked_work(kernel, jobs.spec_of((1, 1), (1, 1))).cycles == latency
+    for pair in np.random.default_rng(2).integers(1, 17, (100, 2, 2)).tolist():
+        spec = jobs.spec_of(*pair)
+        assert checked_work(kernel, spec).cycles < jobs.cycle_rule(spec, kernel.bus_bytes) + latency
 
 
 def test_a_repeated_size_sends_the_image_alone(kernel):
@@ -84,8 +98,8 @@ def test_a_repeated_size_sends_the_image_alone(kernel):
     assert (work.bytes_in, work.bytes_out) == (spec.nbytes, kernel.target_bytes(spec))
     assert work.copied_bytes == spec.nbytes + spec.out_nbytes
 
-    wider = dataclasses.replace(spec, out_cols=50)
-    assert checked_work(kernel, wider).bytes_in == spec.nbytes + 4 * 50
+    wider = checked_work(kernel, dataclasses.replace(spec, out_cols=50))
+    assert (wider.register_writes, wider.bytes_in) == (7 + 4, spec.nbytes)
 
 
 @pytest.mark.parametrize(("offset", "copies"), [(0, 0), (32, 0), (3, 1)])
@@ -107,7 +121,7 @@ def test_one_jobs_target_is_the_next_ones_source(place, length_bits):
         kernel.resize_into(middle, end, back)
     expected = golden.resize(golden.resize(image, there), back)
     assert end.array[: back.out_nbytes].tobytes() == expected.tobytes()
-    assert work.copied_bytes < 2000  # the tables
+    assert work.copied_bytes == 0
     with pytest.raises(yb.DeviceError, match="needs buffers of"):
         kernel.resize_into(middle, end.part(0, back.out_nbytes), back)
 
@@ -115,13 +129,19 @@ def test_one_jobs_target_is_the_next_ones_source(place, length_bits):
 @pytest.mark.parametrize("in_place", [False, True])
 @pytest.mark.parametrize(
     ("source", "target"),
-    [((201, 150), (77, 9)), ((41, 13), (333, 200)), ((2001, 20), (30, 41)), ((9, 9), (4000, 200))],
+    [((201, 150), (77, 9)), ((41, 13), (333, 200)), ((2001, 20), (30, 41)), ((9, 9), (4096, 200))],
 )
 def test_an_image_beyond_the_dmas_limit_runs_in_bands(place, source, target, in_place):
     kernel, spec = small_board(place, dma_length_bits=14), jobs.spec_of(source, target)
     image = on_device(kernel, image_of(spec)).array.reshape(spec.shape) if in_place else None
     assert max(spec.nbytes, spec.out_nbytes) > kernel.max_transfer
     checked_work(kernel, spec, image)
+
+
+def test_a_band_rounds_as_the_whole_image_does(place):
+    kernel = small_board(place, dma_length_bits=14)
+    for source, target in jobs.ROUNDED_SIDES:
+        checked_work(kernel, jobs.spec_of((12, source), (12, target), 4))
 
 
 def test_two_rows_beyond_the_dmas_limit_are_refused(place):
@@ -141,9 +161,11 @@ def test_the_largest_image(kernel):
     checked_work(kernel, spec)
 
 
-@pytest.mark.parametrize("accesses", range(0, 40, 3))
-def test_tables_are_sent_again_after_ctrl_c(kernel, accesses):
-    before, spec = jobs.spec_of((30, 20), (19, 23)), jobs.spec_of((31, 22), (18, 21))
+@pytest.mark.parametrize("accesses", range(0, 50, 3))
+def test_settings_are_sent_again_after_ctrl_c(kernel, accesses):
+    rng = np.random.default_rng(3)
+    before = jobs.spec_of((30, 20), (19, 23), levels=rng.bytes(768))
+    spec = jobs.spec_of((31, 22), (18, 21), levels=rng.bytes(768))
     checked_work(kernel, before)
     kernel.device.inject(Fault.CTRL_C, accesses)
     with pytest.raises(KeyboardInterrupt):
@@ -151,12 +173,3 @@ def test_tables_are_sent_again_after_ctrl_c(kernel, accesses):
             checked_work(kernel, spec)
     checked_work(kernel, before)
     checked_work(kernel, spec)
-
-
-@pytest.mark.slow
-def test_a_taps_weights_add_up_to_one():
-    """The kernel holds one weight of each pair. Only a position below 0.5 rounds 1 - fraction."""
-    rng = np.random.default_rng(0)
-    for source, target in rng.integers(1, MAX_SIDE + 1, (20_000, 2)).tolist():
-        for taps in (column_taps(source, target), row_taps(source, target)):
-            assert (taps.first_weight + taps.second_weight == 2**WEIGHT_BITS).all()

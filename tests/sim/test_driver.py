@@ -28,12 +28,7 @@ def test_identity(echo):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "field"),
-    [
-        (kernel, "MAGIC", "magic"),
-        (kernel, "INTERFACE_VERSION", "version"),
-        (Echo, "kernel_id", "kernel"),
-    ],
+    ("owner", "name", "field"), [(kernel, "MAGIC", "magic"), (Echo, "kernel_id", "kernel")]
 )
 def test_an_unknown_kernel_is_refused(monkeypatch, owner, name, field):
     monkeypatch.setattr(owner, name, 77)

@@ -16,4 +16,6 @@ resize_recolour.sv
 resize_ring.sv
 resize_route.sv
 resize_sequence.sv
+resize_walk.sv
+resize_weigh.sv
 resize.sv

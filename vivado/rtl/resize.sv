@@ -66,7 +66,8 @@ module resize
   // Control.
   logic start, ready, done, idle, clear, finished, closed, too_short, too_long;
   logic [31:0] load, source_bytes, row_bytes, source_rows, target_cols, target_rows;
-  logic [31:0] channels, options, write_data;
+  logic [31:0] channels, options, col_start, col_step, col_rests, row_start, row_step, row_rests;
+  logic [31:0] whole, write_data;
   logic [3:0] write_bytes;
   logic [ADDRESS_BITS-3:0] write_word;
   job_t job;
@@ -75,14 +76,17 @@ module resize
 
   yb_control #(
       .ADDRESS_BITS(ADDRESS_BITS),
-      .ARGUMENTS(8),
+      .ARGUMENTS(15),
       .OFFSETS({
         LOAD_OFFSET, SOURCE_BYTES_OFFSET, ROW_BYTES_OFFSET, SOURCE_ROWS_OFFSET,
-        TARGET_COLS_OFFSET, TARGET_ROWS_OFFSET, CHANNELS_OFFSET, OPTIONS_OFFSET
+        TARGET_COLS_OFFSET, TARGET_ROWS_OFFSET, CHANNELS_OFFSET, OPTIONS_OFFSET,
+        COL_START_OFFSET, COL_STEP_OFFSET, COL_RESTS_OFFSET,
+        ROW_START_OFFSET, ROW_STEP_OFFSET, ROW_RESTS_OFFSET, WHOLE_OFFSET
       })
   ) control (
       .arguments({
-        load, source_bytes, row_bytes, source_rows, target_cols, target_rows, channels, options
+        load, source_bytes, row_bytes, source_rows, target_cols, target_rows, channels, options,
+        col_start, col_step, col_rests, row_start, row_step, row_rests, whole
       }),
       .*
   );
@@ -93,9 +97,9 @@ module resize
   logic [BYTES-1:0] src_keep;
   logic [BUS_BITS-1:0] beat;
   logic [1:0] rings;
-  logic [3:0] table_write;
-  index_t table_index;
-  logic [31:0] table_word;
+  logic level_write;
+  logic [7:0] level_index;
+  logic [31:0] level_word;
 
   wire pixels_valid = beat_valid && job.has_pixels;
 
@@ -115,11 +119,11 @@ module resize
       .in_keep(src_keep),
       .in_last(src_last),
       .valid(beat_valid),
-      .ready(job.has_pixels ? routed_valid && room : load_ready),
+      .ready(job.has_pixels ? routed_valid && room : load_ready || !job.loads),
       .*
   );
   resize_load #(BUS_BITS) loader (
-      .in_valid(beat_valid),
+      .in_valid(beat_valid && job.loads),
       .in_ready(load_ready),
       .in_beat (beat),
       .*
@@ -168,7 +172,6 @@ module resize
   resize_recolour recolour (
       .swap(job.swap),
       .map(job.map),
-      .table_index(table_index[7:0]),
       .in_valid(blended_valid),
       .in_last(blended_last),
       .in_pixel(blended_pixel),

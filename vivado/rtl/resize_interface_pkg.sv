@@ -2,14 +2,12 @@
 package resize_interface_pkg;
   // No one module needs every constant.
   // verilator lint_off UNUSEDPARAM
-  localparam int ADDRESS_BITS = 7;
+  localparam int INTERFACE_VERSION = 2;
+  localparam int ADDRESS_BITS = 8;
   localparam int MAX_SIDE = 4096;
   localparam int RING_BYTES = 32768;
   localparam int WEIGHT_BITS = 11;
-  localparam int TABLE_COLUMNS = 1;
-  localparam int TABLE_ROWS = 2;
-  localparam int TABLE_MARKS = 4;
-  localparam int TABLE_LEVELS = 8;
+  localparam int LOAD_LEVELS = 1;
   localparam int OPTION_SWAP = 1;
   localparam int OPTION_MAP = 2;
   localparam int LOAD_OFFSET = 'h20;
@@ -20,17 +18,22 @@ package resize_interface_pkg;
   localparam int TARGET_ROWS_OFFSET = 'h48;
   localparam int CHANNELS_OFFSET = 'h50;
   localparam int OPTIONS_OFFSET = 'h58;
+  localparam int COL_START_OFFSET = 'h60;
+  localparam int COL_STEP_OFFSET = 'h68;
+  localparam int COL_RESTS_OFFSET = 'h70;
+  localparam int ROW_START_OFFSET = 'h78;
+  localparam int ROW_STEP_OFFSET = 'h80;
+  localparam int ROW_RESTS_OFFSET = 'h88;
+  localparam int WHOLE_OFFSET = 'h90;
   // verilator lint_on UNUSEDPARAM
 
   typedef struct packed {
-    logic [11:0] weight;  // of the right pixel; the left one has the rest
-    logic [13:0] offset;  // of the left pixel in its row, in bytes
-  } column_tap_t;
+    logic [12:0] step;  // and the step's
+    logic [12:0] start;  // what the start's division leaves, out of twice the result's side
+  } rests_t;
 
   typedef struct packed {
-    logic [1:0] fresh;  // bit 0: no tap before this one read its even row; bit 1: its odd row
-    logic alone;  // the lower row is the upper one again
-    logic [11:0] weight;  // of the lower row; the upper one has the rest
-    logic [11:0] top;  // the upper source row
-  } row_tap_t;
+    logic [11:0] last;  // the last row of the whole result
+    logic [11:0] origin;  // the row of the whole image that the input packet starts with
+  } whole_t;
 endpackage

@@ -13,19 +13,36 @@ package resize_pkg;
   // a writer and a reader keeps its sign.
   typedef logic [RING_BITS+2:0] cursor_t;
 
+  // A place on one axis of the source, in 2048ths of a pixel, and what its division left. It can lie
+  // half a pixel before the first one, and a step past the last.
+  typedef logic signed [$bits(index_t)+WEIGHT_BITS+1:0] position_t;
+  typedef logic [$bits(index_t):0] rest_t;
+
+  // How the output's positions on one axis follow from one another.
+  typedef struct packed {
+    position_t start;
+    position_t step;
+    rests_t    rests;
+    rest_t     room;   // the greatest rest to which the step's adds no carry
+    whole_t    whole;
+  } walk_t;
+
   // The registers, held while a job runs.
   typedef struct packed {
-    logic [3:0]  load;
+    logic        loads;
     bytes_t      source_bytes;
     logic [14:0] row_bytes;
     logic        narrow;        // rows are shorter than a beat, so both rings take every beat
-    logic [6:0]  last_marks;
+    logic [13:0] last_offset;   // of a row's last pixel
+    index_t      last_source_row;
     index_t      last_col;
     index_t      last_row;
     logic        has_pixels;
     logic [2:0]  channels;
     logic        swap;
     logic        map;
+    walk_t       across;
+    walk_t       down;
   } job_t;
 
   // How the four source pixels of an output pixel are blended.
@@ -40,7 +57,7 @@ package resize_pkg;
   // One output pixel, and where its source pixels lie in the rings.
   typedef struct packed {
     bytes_t                    needed;     // source bytes up to the end of its lower row
-    cursor_t [1:0]               row_start;  // what lies before this is free
+    cursor_t [1:0]             row_start;  // what lies before this is free
     logic [1:0][RING_BITS-1:0] address;    // of its left pixel
     mix_t                      mix;
   } step_t;

@@ -12,10 +12,6 @@ module resize_plan
     input wire       clear,
     input wire job_t job,
 
-    input wire         [ 3:0] table_write,
-    input wire index_t        table_index,
-    input wire         [31:0] table_word,
-
     input  wire   advance,
     output logic  valid,
     output step_t step
@@ -25,130 +21,116 @@ module resize_plan
 
   typedef logic [$bits(cursor_t)-SHIFT-1:0] beats_t;
 
-  wire unused = &{1'b0, job, table_word};
+  wire unused = &{1'b0, job};
 
   // Step 0: walk the output. That it has ended is known in step 1, which then drops what follows.
-  index_t col_q, row_q;
-  logic walking_q, opening_q, read_valid_q, last_row_q;
+  index_t next_col_q, row_q;
+  position_t x, y;
+  rest_t x_rest, y_rest;
+  logic row_ends_q, walking_q, tap_valid_q, last_q;
 
-  wire row_ends = col_q == job.last_col;
-  wire job_ends = read_valid_q && opening_q && last_row_q;
+  wire job_ends = tap_valid_q && last_q;
+  wire one_col = job.last_col == '0;
+
+  resize_walk across (
+      .walk(job.across),
+      .restart(clear || (advance && row_ends_q)),
+      .position(x),
+      .rest(x_rest),
+      .*
+  );
+  resize_walk down (
+      .walk(job.down),
+      .restart(clear),
+      .advance(advance && row_ends_q),
+      .position(y),
+      .rest(y_rest),
+      .*
+  );
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      col_q <= row_ends ? '0 : col_q + 1'b1;
-      opening_q <= row_ends;
-      last_row_q <= row_q == job.last_row;
-      if (row_ends) row_q <= row_q + 1'b1;
-      {walking_q, read_valid_q} <= {2{walking_q && !job_ends}};
+      next_col_q <= row_ends_q ? 1 : next_col_q + 1'b1;
+      row_ends_q <= row_ends_q ? one_col : next_col_q == job.last_col;
+      if (row_ends_q) row_q <= row_q + 1'b1;
+      last_q <= row_ends_q && row_q == job.last_row;
+      {walking_q, tap_valid_q} <= {2{walking_q && !job_ends}};
     end
     if (clear) begin
-      {col_q, row_q, read_valid_q} <= '0;
-      {walking_q, opening_q} <= {job.has_pixels, 1'b1};
+      {row_q, tap_valid_q} <= '0;
+      next_col_q <= 1;
+      {walking_q, row_ends_q} <= {job.has_pixels, one_col};
     end
   end
 
-  // Steps 1 and 2: read its taps.
-  column_tap_t column_read, column_q;
-  row_tap_t row_read, tap_q;
-  logic tap_valid, opens, last;
+  // Step 1: its taps. Past an edge, both pixels of a tap are the edge's.
+  index_t left_q, top_q;
+  logic before_first_q, alone_q;
 
-  yb_ram #(MAX_SIDE, 1, $bits(column_tap_t)) columns_table (
-      .write((table_write & 4'(TABLE_COLUMNS)) != '0),
-      .write_index(table_index),
-      .write_data(column_tap_t'(table_word)),
-      .read(advance),
-      .read_index(col_q),
-      .read_data(column_read),
-      .*
-  );
-  yb_ram #(MAX_SIDE, 1, $bits(row_tap_t)) rows_table (
-      .write((table_write & 4'(TABLE_ROWS)) != '0),
-      .write_index(table_index),
-      .write_data(row_tap_t'(table_word)),
-      .read(advance),
-      .read_index(row_q),
-      .read_data(row_read),
-      .*
-  );
-  yb_delay #(1, 2) beside_walk (
-      .in (opening_q),
-      .out(opens),
-      .*
-  );
-  yb_pipe #(1, 1) beside_taps (
-      .rst(clear),
-      .in_valid(read_valid_q),
-      .in(job_ends),
-      .out_valid(tap_valid),
-      .out(last),
-      .*
-  );
-
-  always_ff @(posedge clk) if (advance) {column_q, tap_q} <= {column_read, row_read};
-
-  // Steps 3 to 5: where its two rows lie in the source.
-  bytes_t product_q, upper_q, lower_q, needed_q;
-  logic [1:0][15:0] start_q;  // by ring; a narrow image is shorter than 64 KiB
-  logic odd, alone;
-
-  yb_delay #(2, 2) beside_product (
-      .in ({tap_q.top[0], tap_q.alone}),
-      .out({odd, alone}),
-      .*
-  );
+  wire index_t row = y[WEIGHT_BITS+:$bits(index_t)];
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      product_q <= bytes_t'(tap_q.top) * bytes_t'(job.row_bytes);
-      upper_q <= product_q;
-      lower_q <= product_q + bytes_t'(job.row_bytes);
-      needed_q <= lower_q + (alone ? '0 : bytes_t'(job.row_bytes));
-      start_q <= odd ? {upper_q[15:0], lower_q[15:0]} : {lower_q[15:0], upper_q[15:0]};
+      left_q <= x < 0 ? '0 : x[WEIGHT_BITS+:$bits(index_t)];
+      before_first_q <= x < 0;
+      top_q <= y < 0 ? '0 : row;
+      alone_q <= y < 0 || row == job.last_source_row;
     end
   end
 
-  wire unused_upper = &{1'b0, upper_q};
+  // Steps 2 and 3: where they lie in the source.
+  bytes_t product_q, needed_q;
+  logic [13:0] offset_q, offset;
+  logic [2:0] valid_q;  // steps 2 to 4
+  logic [2:0] at_edge_q;  // steps 3 to 5
+  logic odd_q, one_row_q, outside_q;
 
-  // Steps 6 to 8: where they lie in the rings.
+  always_ff @(posedge clk) begin
+    if (advance) begin
+      valid_q <= {valid_q[1:0], tap_valid_q};
+      product_q <= bytes_t'(top_q) * bytes_t'(job.row_bytes);
+      offset_q <= job.channels == 4 ? {left_q, 2'b0}
+          : 14'(left_q) + (job.channels == 3 ? 14'({left_q, 1'b0}) : '0);
+      {odd_q, one_row_q, outside_q} <= {top_q[0], alone_q, before_first_q};
+      needed_q <= product_q + (bytes_t'(job.row_bytes) << !one_row_q);
+      at_edge_q <= {at_edge_q[1:0], outside_q || offset_q == job.last_offset};
+    end
+    if (clear) valid_q <= '0;
+  end
+
+  // Steps 4 to 6: where they lie in the rings.
   logic [14:0] reach_q;
-  logic [13:0] offset;
-  logic [1:0] fresh;
-  logic fresh_valid;
+  cursor_t [1:0] row_start;
+  logic [1:0][RING_BITS-1:0] address;
 
   always_ff @(posedge clk) reach_q <= job.row_bytes + 15'(BYTES - 1);
 
-  yb_pipe #(2, 4) beside_rows (
-      .rst(clear),
-      .in_valid(tap_valid),
-      .in(opens && !job.narrow ? tap_q.fresh : '0),
-      .out_valid(fresh_valid),
-      .out(fresh),
-      .*
-  );
-  yb_delay #(14, 5) beside_rings (
-      .in (column_q.offset),
+  yb_delay #(14, 3) beside_rings (
+      .in (offset_q),
       .out(offset),
       .*
   );
 
-  cursor_t [1:0] row_start;
-  logic [1:0][RING_BITS-1:0] address;
-
   for (genvar ring = 0; ring < 2; ring++) begin : g_ring
+    index_t [1:0] number_q;  // of its row among this ring's, in steps 2 and 3
+    logic [15:0] start_q;  // a narrow image is shorter than 64 KiB
+    logic [1:0] fresh_q;  // the pixel before it had another row
     beats_t beats_q, base_q, end_q;
     logic [1:0][15:0] phase_q;
     cursor_t row_start_q;
     logic [RING_BITS-1:0] address_q;
 
-    wire [15:0] phase = 16'(start_q[ring][SHIFT-1:0]);
+    wire [15:0] phase = 16'(start_q[SHIFT-1:0]);
     wire cursor_t first = {base_q, SHIFT'(0)} | cursor_t'(phase_q[1]);  // a narrow base stays 0
 
     always_ff @(posedge clk) begin
       if (advance) begin
+        number_q <= {number_q[0], (top_q >> 1) + index_t'(ring == 0 && top_q[0])};
+        start_q <= product_q[15:0] + (odd_q == 1'(ring) ? '0 : 16'(job.row_bytes));
+        fresh_q <= {fresh_q[0] && !job.narrow, !valid_q[1] || number_q[0] != number_q[1]};
         beats_q <= beats_t'((phase + 16'(reach_q)) >> SHIFT);
-        phase_q <= {phase_q[0], job.narrow ? start_q[ring] : phase};
-        if (fresh_valid && fresh[ring]) {base_q, end_q} <= {end_q, end_q + beats_q};
+        phase_q <= {phase_q[0], job.narrow ? start_q : phase};
+        if (valid_q[2] && fresh_q[1]) {base_q, end_q} <= {end_q, end_q + beats_q};
         row_start_q <= first;
         address_q <= RING_BITS'(first) + RING_BITS'(offset);
       end
@@ -158,28 +140,41 @@ module resize_plan
     assign {row_start[ring], address[ring]} = {row_start_q, address_q};
   end
 
+  // Beside them, the weights. The right pixel has none at an edge.
+  weight_t x_weight, y_weight;
   bytes_t needed;
-  mix_t tap_mix, mix;
+  mix_t mix;
 
-  assign tap_mix = '{
-          right: column_q.weight,
-          lower: tap_q.weight,
-          upper_ring: tap_q.top[0],
-          lower_ring: tap_q.top[0] == tap_q.alone,
-          last: last
-      };
-
+  resize_weigh weigh_across (
+      .whole(job.across.whole),
+      .position(x),
+      .rest(x_rest),
+      .weight(x_weight),
+      .*
+  );
+  resize_weigh weigh_down (
+      .whole(job.down.whole),
+      .position(y),
+      .rest(y_rest),
+      .weight(y_weight),
+      .*
+  );
+  yb_delay #(2 * $bits(weight_t), 1) beside_weights (
+      .in ({at_edge_q[2] ? weight_t'(0) : x_weight, y_weight}),
+      .out({mix.right, mix.lower}),
+      .*
+  );
   yb_delay #($bits(bytes_t), 3) beside_address (
       .in (needed_q),
       .out(needed),
       .*
   );
-  yb_pipe #($bits(mix_t), 6) beside_all (
+  yb_pipe #(3, 5) beside_all (
       .rst(clear),
-      .in_valid(tap_valid),
-      .in(tap_mix),
+      .in_valid(tap_valid_q),
+      .in({top_q[0], top_q[0] == alone_q, last_q}),
       .out_valid(valid),
-      .out(mix),
+      .out({mix.upper_ring, mix.lower_ring, mix.last}),
       .*
   );
 

@@ -2,7 +2,7 @@
 `default_nettype none
 
 module resize_recolour
-  import resize_interface_pkg::*, resize_pkg::*;
+  import resize_pkg::*;
 (
     input wire clk,
     input wire clear,
@@ -10,9 +10,9 @@ module resize_recolour
     input wire swap,
     input wire map,
 
-    input wire [ 3:0] table_write,
-    input wire [ 7:0] table_index,
-    input wire [31:0] table_word,
+    input wire        level_write,
+    input wire [ 7:0] level_index,
+    input wire [31:0] level_word,
 
     input wire         in_valid,
     input wire         in_last,
@@ -28,9 +28,9 @@ module resize_recolour
 
   for (genvar channel = 0; channel < 4; channel++) begin : g_channel
     yb_ram #(256, 1, 8) levels_table (
-        .write((table_write & 4'(TABLE_LEVELS)) != '0),
-        .write_index(table_index),
-        .write_data(table_word[8*channel+:8]),
+        .write(level_write),
+        .write_index(level_index),
+        .write_data(level_word[8*channel+:8]),
         .read(advance),
         .read_index(swapped[channel]),
         .read_data(mapped[channel]),

@@ -2,7 +2,6 @@
 package yb_interface_pkg;
   // No one module needs every constant.
   // verilator lint_off UNUSEDPARAM
-  localparam int INTERFACE_VERSION = 1;
   localparam int MAGIC = 16985;
   localparam int KERNEL_YOLO_BOX = 1;
   localparam int KERNEL_RESIZE = 2;

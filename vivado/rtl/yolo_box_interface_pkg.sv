@@ -2,6 +2,7 @@
 package yolo_box_interface_pkg;
   // No one module needs every constant.
   // verilator lint_off UNUSEDPARAM
+  localparam int INTERFACE_VERSION = 1;
   localparam int ADDRESS_BITS = 14;
   localparam int PLANE_CELLS = 8192;
   localparam int SLOTS = 16;

@@ -12,7 +12,6 @@ import numpy as np
 from .. import __version__, boards, cpu, places
 from ..detections import printable
 from ..errors import DeviceError
-from ..hw.control import INTERFACE_VERSION
 from ..ops.backends import open_backend
 
 HELP = "Show the versions, the places and their build parameters."
@@ -42,7 +41,7 @@ def show(rows: Iterable[Row]) -> None:
 
 def machine() -> Iterator[Row]:
     """The software and the board. Nothing is opened."""
-    yield "yolobox", f"{__version__}, for kernels of interface version {INTERFACE_VERSION}"
+    yield "yolobox", __version__
     yield "Python", f"{platform.python_version()} on {platform.machine()}"
     yield "system", platform.platform()
     yield "NumPy", np.__version__
@@ -66,7 +65,8 @@ def opened(place: places.Place) -> Iterator[Row]:
         yield (
             driver.kernel_id.name.lower(),
             f"{kernel.name} ({kernel.vlnv}): {8 * kernel.bus_bytes}-bit bus, "
-            f"capacity {kernel.capacity:,}, transfers of up to {kernel.max_transfer:,} bytes",
+            f"capacity {kernel.capacity:,}, transfers of up to {kernel.max_transfer:,} bytes, "
+            f"interface version {kernel.version}",
         )
 
 

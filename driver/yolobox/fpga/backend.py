@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -24,11 +23,8 @@ from .overlay import open_overlay
 from .resize import Resize
 from .yolo_box import YoloBox
 
-Result = TypeVar("Result")
-
 # A batch that must be copied anyway goes in jobs of this size, to leave the board its CMA.
 _STAGED_BATCH_BYTES = 16 * 2**20
-_PAGE_BYTES = 4096
 
 
 class FpgaBackend:
@@ -52,7 +48,7 @@ class FpgaBackend:
                 copy_into(score_grid[where], new_scores.reshape(grid))
                 profiling.count(copied_bytes=new_boxes.nbytes + new_scores.nbytes)
 
-        _within_memory(kernel, run)
+        kernel.within_memory(run)
         return boxes, scores
 
     def frame_decoder(self, specs: Sequence[HeadSpec], score_threshold: float) -> FpgaFrameDecoder:
@@ -121,7 +117,7 @@ class FpgaFrameDecoder:
             ]
             return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
-        return _within_memory(kernel, run)
+        return kernel.within_memory(run)
 
     def _kernel(self) -> YoloBox:
         return open_overlay(self._place).kernel(YoloBox)
@@ -188,20 +184,6 @@ def _candidates(records: Array, first_image: int, row: Array) -> Candidates:
         records["score"].copy(),
         records["box"].take(BOX_ORDER, axis=1),
     )
-
-
-def _within_memory(kernel: YoloBox, run: Callable[[int], Result]) -> Result:
-    """Call `run` with the bytes that a buffer may have; with half as many while CMA is out."""
-    room = kernel.max_transfer
-    with kernel.lock:
-        while True:
-            try:
-                return run(room)
-            except OutOfMemoryError:
-                if room <= _PAGE_BYTES:
-                    raise
-            kernel.release()
-            room //= 2
 
 
 def _sources(

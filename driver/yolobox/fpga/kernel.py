@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
 from .. import profiling
 from ..errors import DeviceError
-from ..hw.control import INTERFACE_VERSION, MAGIC, TRAILER, ApCtrl, Control, KernelId, Status
+from ..hw.control import MAGIC, TRAILER, ApCtrl, Control, KernelId, Status
 from ..spec import Array
 from . import buffers, downloads
-from .buffers import Span
+from .buffers import OutOfMemoryError, Span
 from .dma import Dma
 from .registers import CountedIP
+
+Result = TypeVar("Result")
 
 _GPIO_DATA = 0x00
 
@@ -37,6 +40,8 @@ class StreamKernel(CountedIP):
     """
 
     kernel_id: ClassVar[KernelId]
+    newest_version: ClassVar[int] = 1  # of the kernel's interface; it drives the earlier ones too
+    least_room: ClassVar[int] = 4096  # `within_memory` gives up at this many bytes
 
     # A wait may take this many cycles, and some more for each byte that the job may move.
     timeout_cycles = 4_000_000
@@ -57,6 +62,7 @@ class StreamKernel(CountedIP):
             self.alignment: int = self._dma.alignment  # of the start of a span
             self.max_transfer: int = self._dma.buffer_max_size  # bytes in one span
             identity = self._identify()
+        self.version = int(identity["version"])
         self.bus_bytes = int(identity["bus_bytes"])
         self.capacity = int(identity["capacity"])
 
@@ -95,6 +101,19 @@ class StreamKernel(CountedIP):
                     self.reset()
                 raise
             return packets
+
+    def within_memory(self, run: Callable[[int], Result]) -> Result:
+        """Call `run` with the bytes that a buffer may have; with half as many while CMA is out."""
+        room = self.max_transfer
+        with self.lock:
+            while True:
+                try:
+                    return run(room)
+                except OutOfMemoryError:
+                    if room <= self.least_room:
+                        raise
+                self.release()
+                room //= 2
 
     def expect(self, packet: Packet, nbytes: int) -> None:
         """Reset and raise unless the payload is of this length."""
@@ -220,17 +239,18 @@ class StreamKernel(CountedIP):
 
     def _check_trailer(self, trailer: np.void) -> None:
         for field, known in (
-            ("magic", MAGIC),
-            ("kernel", self.kernel_id),
-            ("version", INTERFACE_VERSION),
+            ("magic", [MAGIC]),
+            ("kernel", [int(self.kernel_id)]),
+            ("version", range(1, self.newest_version + 1)),
         ):
-            if int(trailer[field]) == known:
+            if int(trailer[field]) in known:
                 continue
             if self._identified:
                 raise DeviceError(f"{self.name} sent a short or long packet: no trailer ends it")
             raise DeviceError(
                 f"{self.name} is not a kernel that this driver knows: its {field} number is "
-                f"{int(trailer[field])}, not {int(known)}; build the overlay again"
+                f"{int(trailer[field])}, not {' or '.join(map(str, known))}; "
+                "build the overlay again"
             )
         status = int(trailer["status"])
         if status & Status.SHORT:

@@ -1,4 +1,4 @@
-"""The driver of the resize kernel: its on-chip tables, and an image as one job or several."""
+"""The driver of the resize kernel: what it holds on chip, and an image as one job or several."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ import numpy as np
 
 from .. import profiling
 from ..errors import DeviceError
+from ..hw import resize_v1
 from ..hw.control import TRAILER, KernelId
-from ..hw.resize import MAX_SIDE, Table
+from ..hw.resize import INTERFACE_VERSION, MAX_SIDE
 from ..hw.resize_jobs import Band, Room, Settings, bands, packet_bytes, settings
 from ..resize_spec import ResizeSpec
 from ..spec import Array
-from .buffers import OutOfMemoryError, Span, Staging
+from .buffers import Span, Staging
 from .kernel import StreamKernel
 
 _log = logging.getLogger(__name__)
 
-_LONGEST_ROW_BYTES = 4 * MAX_SIDE
 _KEPT_TABLE_PACKETS = 8  # so that resizes which take turns on the chip copy no table again
 
 
@@ -32,10 +32,13 @@ class Resize(StreamKernel):
         "xilinx.com:module_ref:resize_ip:1.0",
     ]
     kernel_id = KernelId.RESIZE
+    newest_version = INTERFACE_VERSION
+    least_room = 4 * 4 * MAX_SIDE  # half of that must hold two of the longest rows
 
     def __init__(self, description: dict[str, Any]) -> None:
-        self._resident: dict[Table, bytes] = {}
+        self._resident: dict[int, bytes] = {}
         super().__init__(description)
+        self._settings = resize_v1.settings if self.version == 1 else settings
         self._source = Staging(self.device)  # for an image that cannot be read in place
         self._target = Staging(self.device, for_results=True)
         self._table_packets: dict[bytes, Span] = {}  # oldest first
@@ -43,16 +46,7 @@ class Resize(StreamKernel):
 
     def resize(self, image: Array, spec: ResizeSpec) -> Array:
         """As `backend.Backend.resize`. While CMA is out, it tries bands of half the size."""
-        room = self.max_transfer
-        with self.lock:
-            while True:
-                try:
-                    return self._resize(image, spec, room)
-                except OutOfMemoryError:
-                    room //= 2
-                    if room < 2 * _LONGEST_ROW_BYTES:
-                        raise
-                self.release()
+        return self.within_memory(lambda room: self._resize(image, spec, room))
 
     def target_bytes(self, spec: ResizeSpec) -> int:
         """The length that `resize_into` needs of its target: the result and up to 31 bytes more."""
@@ -135,7 +129,7 @@ class Resize(StreamKernel):
     def _job(
         self, spec: ResizeSpec, band: Band, source: Span, target: Span, unread: bool = False
     ) -> None:
-        wanted = settings(spec, band)
+        wanted = self._settings(spec, band)
         self.recover()
         stale = [
             table for table, data in wanted.tables.items() if self._resident.get(table) != data
@@ -148,7 +142,7 @@ class Resize(StreamKernel):
             self._load(wanted, stale)
         self._exchange(wanted, 0, source, target, len(band.target) * spec.out_row_bytes, unread)
 
-    def _load(self, wanted: Settings, tables: list[Table]) -> None:
+    def _load(self, wanted: Settings, tables: list[int]) -> None:
         source = self._table_packet(b"".join(wanted.tables[table] for table in tables))
         for table in tables:
             self._resident.pop(table, None)  # should the job be interrupted

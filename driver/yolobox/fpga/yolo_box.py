@@ -10,7 +10,7 @@ import numpy as np
 
 from ..hw.control import TRAILER, KernelId
 from ..hw.streams import dense_floats, dense_views
-from ..hw.yolo_box import RECORD, REGISTERS, SLOTS, HeadSettings, size_writes
+from ..hw.yolo_box import INTERFACE_VERSION, RECORD, REGISTERS, SLOTS, HeadSettings, size_writes
 from ..spec import Array
 from .buffers import Span, Staging
 from .kernel import Packet, StreamKernel
@@ -28,6 +28,7 @@ class YoloBox(StreamKernel):
         "xilinx.com:module_ref:yolo_box_ip:1.0",
     ]
     kernel_id = KernelId.YOLO_BOX
+    newest_version = INTERFACE_VERSION
 
     def __init__(self, description: dict[str, Any]) -> None:
         self._resident: list[HeadSettings | None] = [None] * SLOTS

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..hw.control import INTERFACE_VERSION, MAGIC, TRAILER, KernelId, Status
+from ..hw.control import MAGIC, TRAILER, KernelId, Status
 from ..hw.streams import dense_floats, dense_views
-from ..hw.yolo_box import PLANE_CELLS, RECORD, HeadSettings, Slot
+from ..hw.yolo_box import INTERFACE_VERSION, PLANE_CELLS, RECORD, HeadSettings, Slot
 from ..spec import BOX_FIELDS, Array
 from . import arithmetic
 

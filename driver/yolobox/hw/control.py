@@ -6,7 +6,6 @@ import enum
 
 import numpy as np
 
-INTERFACE_VERSION = 1
 MAGIC = 0x4259  # "YB", as it lies in memory
 
 
@@ -43,7 +42,7 @@ TRAILER = np.dtype(
     [
         ("magic", "<u2"),
         ("kernel", "u1"),
-        ("version", "u1"),
+        ("version", "u1"),  # of that kernel's interface, from 1
         ("status", "<u2"),
         ("bus_bytes", "<u2"),
         ("capacity", "<u4"),  # size of the kernel's on-chip buffer

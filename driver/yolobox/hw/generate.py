@@ -46,7 +46,6 @@ def _segments(segments: tables.Segments, base_bits: int, slope_bits: int) -> Tab
 def _interfaces() -> dict[str, Interface]:
     shared = Interface(
         constants={
-            "INTERFACE_VERSION": control.INTERFACE_VERSION,
             "MAGIC": control.MAGIC,
             **{f"KERNEL_{kernel.name}": kernel for kernel in control.KernelId},
             **{f"STATUS_{name}": flag for name, flag in control.Status.__members__.items()},
@@ -56,8 +55,8 @@ def _interfaces() -> dict[str, Interface]:
         records={"trailer": _dtype_fields(control.TRAILER)},
         tables={},
     )
-    names = """ADDRESS_BITS PLANE_CELLS SLOTS SLOT_WORDS SLOT_ANCHORS JOB_IMAGES QUEUE_DEPTH
-        LOG_FRACTION LOG_BITS COST_OF_ZERO WEIGHT_FRACTION POSITION_FRACTION"""
+    names = """INTERFACE_VERSION ADDRESS_BITS PLANE_CELLS SLOTS SLOT_WORDS SLOT_ANCHORS JOB_IMAGES
+        QUEUE_DEPTH LOG_FRACTION LOG_BITS COST_OF_ZERO WEIGHT_FRACTION POSITION_FRACTION"""
     decode = Interface(
         constants={
             **{name: getattr(yolo_box, name) for name in names.split()},
@@ -77,18 +76,14 @@ def _interfaces() -> dict[str, Interface]:
             "CUTOFF": Table(8, tables.CUTOFF.tolist()),
         },
     )
-    names = "ADDRESS_BITS MAX_SIDE RING_BYTES WEIGHT_BITS"
+    names = "INTERFACE_VERSION ADDRESS_BITS MAX_SIDE RING_BYTES WEIGHT_BITS LOAD_LEVELS"
     resizer = Interface(
         constants={
             **{name: getattr(resize, name) for name in names.split()},
-            **{f"TABLE_{name}": flag for name, flag in resize.Table.__members__.items()},
             **{f"OPTION_{name}": flag for name, flag in resize.Option.__members__.items()},
         },
         offsets={name.upper(): offset for name, offset in resize.REGISTERS.items()},
-        records={
-            "column_tap": bitfields.layout(resize.ColumnTap),
-            "row_tap": bitfields.layout(resize.RowTap),
-        },
+        records={"rests": bitfields.layout(resize.Rests), "whole": bitfields.layout(resize.Whole)},
         tables={},
     )
     return {"yb_interface": shared, "yolo_box_interface": decode, "resize_interface": resizer}

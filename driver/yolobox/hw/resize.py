@@ -1,4 +1,4 @@
-"""The resize kernel's registers and table formats. See docs/resize.md."""
+"""The resize kernel's registers. See docs/resize.md."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 from .bitfields import bits
 
+INTERFACE_VERSION = 2
 MAX_SIDE = 4096
 RING_BYTES = 32768  # each of the two line buffers
-WEIGHT_BITS = 11  # fraction bits of a tap's weight
+WEIGHT_BITS = 11  # fraction bits of a position, and so of a tap's weight
+LOAD_LEVELS = 1
 
-ADDRESS_BITS = 7
+ADDRESS_BITS = 8
 REGISTERS = {
-    "load": 0x20,  # the Tables that the input packet holds; 0 if it holds an image
+    "load": 0x20,  # LOAD_LEVELS if the input packet holds those; 0 if it holds an image
     "source_bytes": 0x28,  # length of the input packet; 0 if there is none
     "row_bytes": 0x30,
     "source_rows": 0x38,
@@ -21,32 +23,30 @@ REGISTERS = {
     "target_rows": 0x48,
     "channels": 0x50,
     "options": 0x58,
+    "col_start": 0x60,  # the walk across: `resize_taps.Walk`
+    "col_step": 0x68,
+    "col_rests": 0x70,
+    "row_start": 0x78,  # the walk down, from the first row of the input packet
+    "row_step": 0x80,
+    "row_rests": 0x88,
+    "whole": 0x90,
 }
-
-
-class Table(enum.IntFlag):
-    """The tables on chip, of 32-bit words. A packet holds those that it loads in this order."""
-
-    COLUMNS = 1  # a ColumnTap for each target column
-    ROWS = 2  # a RowTap for each target row
-    MARKS = 4  # a bit for each source row, lowest first: whether a RowTap reads it
-    LEVELS = 8  # for each of the 256 values, a byte a channel
 
 
 class Option(enum.IntFlag):
     SWAP = 1  # exchange channels 0 and 2
-    MAP = 2  # then look each byte up in LEVELS
+    MAP = 2  # then look each byte up in the levels
 
 
 @dataclass(frozen=True)
-class ColumnTap:
-    offset: int = bits(14, "of the left pixel in its row, in bytes")
-    weight: int = bits(WEIGHT_BITS + 1, "of the right pixel; the left one has the rest")
+class Rests:
+    start: int = bits(13, "what the start's division leaves, out of twice the result's side")
+    step: int = bits(13, "and the step's")
 
 
 @dataclass(frozen=True)
-class RowTap:
-    top: int = bits(12, "the upper source row")
-    weight: int = bits(WEIGHT_BITS + 1, "of the lower row; the upper one has the rest")
-    alone: int = bits(1, "the lower row is the upper one again")
-    fresh: int = bits(2, "bit 0: no tap before this one read its even row; bit 1: its odd row")
+class Whole:
+    """What a band of rows needs to know of the whole image, to round as that does."""
+
+    origin: int = bits(12, "the row of the whole image that the input packet starts with")
+    last: int = bits(12, "the last row of the whole result")

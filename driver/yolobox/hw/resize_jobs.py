@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import DeviceError
 from ..resize_spec import ResizeSpec
-from ..spec import Array
 from . import bitfields
 from .control import TRAILER
-from .resize import REGISTERS, ColumnTap, Option, RowTap, Table
-from .resize_taps import column_taps, row_taps
+from .resize import LOAD_LEVELS, REGISTERS, WEIGHT_BITS, Option, Rests, Whole
+from .resize_taps import Walk, row_taps, walk
 
 
 class Band(NamedTuple):
@@ -39,7 +38,7 @@ class Settings(NamedTuple):
     """All that the chip must hold for a band."""
 
     sizes: Mapping[str, int]  # by register
-    tables: Mapping[Table, bytes]  # in the order of a packet
+    tables: Mapping[int, bytes]  # by their bit in `load`, in the order of a packet
 
     def writes(self, load: int, source_bytes: int) -> list[tuple[int, int]]:
         """The (offset, word) pairs of a job: one that loads these tables, or with 0 the band's."""
@@ -79,31 +78,19 @@ def bands(spec: ResizeSpec, source: Room, target: Room, bus_bytes: int) -> list[
 @functools.lru_cache(maxsize=32)
 def settings(spec: ResizeSpec, band: Band) -> Settings:
     """The registers and tables of one band."""
-    columns = column_taps(spec.cols, spec.out_cols)
-    rows = row_taps(spec.rows, spec.out_rows)
-    part = slice(band.target.start, band.target.stop)
-    top, bottom = rows.first[part] - band.source.start, rows.second[part] - band.source.start
-    marks = np.zeros(len(band.source) + -len(band.source) % 32, bool)
-    marks[top] = marks[bottom] = True
-    # Up to MAX_SIDE a tap's two weights always add up to 1, so the chip needs only the second.
-    tables = {
-        Table.COLUMNS: _words(
-            ColumnTap, offset=columns.first * spec.channels, weight=columns.second_weight
-        ),
-        Table.ROWS: _words(
-            RowTap,
-            top=top,
-            weight=rows.second_weight[part],
-            alone=top == bottom,
-            fresh=_fresh(top, bottom),
-        ),
-        Table.MARKS: np.packbits(marks, bitorder="little").tobytes(),
-    }
-    if spec.levels is not None:
-        levels = np.zeros((256, 4), np.uint8)
-        levels[:, : spec.channels] = np.frombuffer(spec.levels, np.uint8).reshape(256, -1)
-        tables[Table.LEVELS] = levels.tobytes()
+    down = walk(spec.rows, spec.out_rows, band.target.start)
+    down = down._replace(start=down.start - (band.source.start << WEIGHT_BITS))
     sizes = {
+        **size_registers(spec, band),
+        **_walk_registers("col", walk(spec.cols, spec.out_cols)),
+        **_walk_registers("row", down),
+        "whole": bitfields.pack(Whole(band.source.start, spec.out_rows - 1), 1)[0],
+    }
+    return Settings(sizes, {} if spec.levels is None else {LOAD_LEVELS: level_words(spec.levels)})
+
+
+def size_registers(spec: ResizeSpec, band: Band) -> dict[str, int]:
+    return {
         "row_bytes": spec.row_bytes,
         "source_rows": len(band.source),
         "target_cols": spec.out_cols,
@@ -111,16 +98,18 @@ def settings(spec: ResizeSpec, band: Band) -> Settings:
         "channels": spec.channels,
         "options": Option.SWAP * spec.swap_rb + Option.MAP * (spec.levels is not None),
     }
-    return Settings(sizes, tables)
 
 
-def _fresh(top: Array, bottom: Array) -> Array:
-    read_before = np.concatenate([[-1], bottom[:-1]])
-    upper, lower = (np.where(row > read_before, 1 << row % 2, 0) for row in (top, bottom))
-    fresh: Array = upper | lower
-    return fresh
+def level_words(levels: bytes) -> bytes:
+    """A word for each of the 256 values, with a byte a channel."""
+    words = np.zeros((256, 4), np.uint8)
+    words[:, : len(levels) // 256] = np.frombuffer(levels, np.uint8).reshape(256, -1)
+    return words.tobytes()
 
 
-def _words(record: Any, **fields: Array) -> bytes:
-    placed = [fields[f.name].astype(np.uint32) << f.offset for f in bitfields.layout(record)]
-    return functools.reduce(np.bitwise_or, placed).astype("<u4").tobytes()
+def _walk_registers(axis: str, steps: Walk) -> dict[str, int]:
+    return {
+        f"{axis}_start": steps.start % 2**32,
+        f"{axis}_step": steps.step,
+        f"{axis}_rests": bitfields.pack(Rests(steps.start_rest, steps.step_rest), 1)[0],
+    }

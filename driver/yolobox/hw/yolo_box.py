@@ -9,6 +9,7 @@ import numpy as np
 
 from .bitfields import bits, pack
 
+INTERFACE_VERSION = 1
 PLANE_CELLS = 8192  # cells of an NCHW plane, and IoU values of an image, that the chip holds
 GRID_CELLS = 65536  # cells of a head in the other layouts, which need no plane buffer
 SLOTS = 16
