@@ -118,7 +118,11 @@ BALANCED_SIZES = [
 ]
 
 
+def limit_of(spec, bus_bytes):
+    """The cycles of an image's input beats or of its output pixels, whichever are more."""
+    return max(spec.nbytes / bus_bytes, spec.out_rows * spec.out_cols)
+
+
 def cycle_rule(spec, bus_bytes):
     """The most cycles that a three-channel image may take."""
-    longer_side = max(spec.nbytes / bus_bytes, spec.out_rows * spec.out_cols)
-    return 1.10 * longer_side + 2 * (spec.row_bytes / bus_bytes + spec.out_cols)
+    return 1.10 * limit_of(spec, bus_bytes) + 2 * (spec.row_bytes / bus_bytes + spec.out_cols)

@@ -119,5 +119,4 @@ def resize(rng, place, **fixed):
     return call
 
 
-DECODES = [dense, sparse]
-KINDS = [*DECODES, resize]
+KINDS = [dense, sparse, resize]

@@ -40,10 +40,6 @@ def on_device(kernel, image, offset=0):
     return span
 
 
-def limit_of(spec, kernel):
-    return max(spec.nbytes / kernel.bus_bytes, spec.out_rows * spec.out_cols)
-
-
 def checked_work(kernel, spec, image=None):
     image = image_of(spec) if image is None else image
     with yb.profile() as work:
@@ -65,7 +61,7 @@ def test_the_cycle_rule_holds_from_the_first_call(kernel, source, target):
     spec = jobs.spec_of(source, target)
     kernel.reset()
     first, again = (checked_work(kernel, spec).cycles for _ in range(2))
-    limit = limit_of(spec, kernel)
+    limit = jobs.limit_of(spec, kernel.bus_bytes)
     print(f"{source} to {target}: {first:,} cycles; the limit is {limit:,.0f}")
     assert limit <= again == first <= jobs.cycle_rule(spec, kernel.bus_bytes)
 
@@ -76,7 +72,7 @@ def test_the_cycle_rule_holds_for_narrow_and_random_sizes(kernel):
     sizes += [((20, 20), (1, 500)), ((1, 1), (1, LEAST_LIMIT)), ((1, 2), (1, LEAST_LIMIT))]
     sizes += np.exp(rng.uniform(0, np.log(400), (200, 2, 2))).astype(int).tolist()
     specs = [jobs.spec_of(*pair) for pair in sizes]
-    specs = [spec for spec in specs if limit_of(spec, kernel) >= LEAST_LIMIT]
+    specs = [spec for spec in specs if jobs.limit_of(spec, kernel.bus_bytes) >= LEAST_LIMIT]
     assert len(specs) > 100
     for spec in specs:
         assert checked_work(kernel, spec).cycles <= jobs.cycle_rule(spec, kernel.bus_bytes), spec
@@ -88,6 +84,14 @@ def test_a_tiny_job_misses_the_cycle_rule_by_less_than_the_latency(kernel):
     for pair in np.random.default_rng(2).integers(1, 17, (100, 2, 2)).tolist():
         spec = jobs.spec_of(*pair)
         assert checked_work(kernel, spec).cycles < jobs.cycle_rule(spec, kernel.bus_bytes) + latency
+
+
+def test_any_channels_and_colours_keep_to_the_rule_and_the_latency(kernel):
+    rng = np.random.default_rng(1)
+    for spec in [jobs.random_spec(rng, 300) for _ in range(40)]:
+        checked_work(kernel, spec)  # loads its levels
+        most = jobs.cycle_rule(spec, kernel.bus_bytes) + LATENCY[kernel.bus_bytes]
+        assert checked_work(kernel, spec).cycles <= most, spec
 
 
 def test_a_repeated_size_sends_the_image_alone(kernel):

@@ -72,6 +72,6 @@ def test_version_1_gets_what_its_own_driver_sent(spec, band, digest):
 
 def test_a_later_version_is_refused(monkeypatch):
     monkeypatch.setattr(Resize, "newest_version", 1)
-    overlay = open_board(kernels=[design for design in KERNELS if design.top == "resize"])
+    overlay = open_board(kernels=KERNELS)
     with pytest.raises(yb.DeviceError, match="its version number is 2, not 1"):
         overlay.kernel(Resize)
