@@ -7,7 +7,7 @@ DEMO := driver/yolobox/demo
 PRINT_PHOTO := from matplotlib import cbook; print(cbook.get_sample_data("grace_hopper.jpg", False))
 CHECK_PYTHON := import sys; (3, 10) <= sys.version_info[:2] <= (3, 12) or \
   sys.exit("pynq needs Python 3.10 to 3.12: name one, as in make demo PYTHON=python3.12")
-KERNEL_LISTS := $(wildcard vivado/rtl/*.f)
+KERNEL_LISTS = $(or $(wildcard vivado/rtl/*/*.f),$(error vivado/rtl holds no kernel: no NAME/NAME.f))
 
 .DEFAULT_GOAL := help
 .PHONY: help install demo test test-full lint csim cosim synth bench generate clean
@@ -17,7 +17,7 @@ help: ## List the targets
 
 install: .venv/installed ## Install the package, editable, with the development tools
 
-.venv/installed: pyproject.toml setup.py $(wildcard driver/yolobox/cpu/src/*)
+.venv/installed: pyproject.toml setup.py $(wildcard driver/yolobox/native/src/*)
 	@test -x $(BIN)/python || { $(PYTHON) -c '$(CHECK_PYTHON)' && $(PYTHON) -m venv .venv; }
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
@@ -33,10 +33,11 @@ test: lint ## Run the linters and the tests
 test-full: synth ## Run the slow checks, which `make test` leaves out
 	$(PYTEST) -m slow
 
-lint: install ## Run ruff, mypy and Verilator's lint
+lint: install ## Run ruff, mypy, import-linter and Verilator's lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	for list in $(KERNEL_LISTS); do for bits in 64 128; do \
 	  $(BIN)/python -m yolobox.sim.toolchain verilator --lint-only -Wall -F $$list \
 	    --top-module $$(basename $$list .f) -GBUS_BITS=$$bits --quiet || exit 1; \

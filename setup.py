@@ -6,7 +6,7 @@ from pathlib import Path
 
 from setuptools import Extension, setup
 
-SOURCE = Path("driver/yolobox/cpu/src")
+SOURCE = Path("driver/yolobox/native/src")
 
 
 def compile_flags(armv7: bool) -> list[str]:

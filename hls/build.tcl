@@ -11,7 +11,7 @@ if {[catch {
     set flags "-std=c++14 -DBUS_BITS=$bus_bits"
 
     open_project -reset $kernel
-    add_files $folder/$kernel.cpp -cflags $flags
+    add_files $folder/$kernel/$kernel.cpp -cflags $flags
     add_files -tb $folder/tb/${kernel}_tb.cpp -cflags $flags
     set_top $kernel
     open_solution -reset solution -flow_target vivado

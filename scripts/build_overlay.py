@@ -82,7 +82,7 @@ def build_ip(launcher: list[str], kernel: str, folder: Path, settings: dict[str,
     run(launcher, "hls/build.tcl", log, settings | {"KERNEL": kernel})
     vendor_files.check_loops(log)
     header = folder / kernel / f"solution/impl/misc/drivers/{kernel}_v1_0/src/x{kernel}_hw.h"
-    vendor_files.check_registers(kernel, ROOT / f"hls/{kernel}_interface.hpp", header)
+    vendor_files.check_registers(kernel, ROOT / f"hls/{kernel}/{kernel}_interface.hpp", header)
 
 
 def publish(bitstream: bytes, hwh: bytes, target: Path) -> None:
@@ -111,7 +111,9 @@ def build(board: boards.Board, route: str, mhz: float) -> Path:
         )
     vivado = vivado_launcher()
     hls = hls_launcher() if route == "hls" else None
-    kernels = sorted(path.stem for path in (ROOT / "vivado/rtl").glob("*.f"))
+    kernels = sorted(path.stem for path in (ROOT / "vivado/rtl").glob("*/*.f"))
+    if not kernels:
+        raise BuildError("vivado/rtl holds no kernel: no NAME/NAME.f")
     settings: dict[str, object] = {
         "BOARD": board.name,
         "KERNELS": route,

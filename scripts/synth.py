@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import yosys
 from netlist import Depth, Netlist
-from yolobox.resources import RTL_DIR
+from yolobox.support.resources import RTL_DIR
 
 CAPS = {
     "yolo_box": {"LUT": 10_000, "DSP": 48, "BRAM18": 112},
@@ -46,7 +46,8 @@ def estimate(kernel: str, bus_bits: int, family: str, work: Path) -> Estimate:
         "read_verilog -overwrite -lib -specify +/xilinx/cells_sim.v",
         "tee -o timing.txt sta",
     ]
-    sources = [RTL_DIR / name for name in (RTL_DIR / f"{kernel}.f").read_text().split()]
+    folder = RTL_DIR / kernel
+    sources = [folder / name for name in (folder / f"{kernel}.f").read_text().split()]
     timed = family == "xc7"
     options = f"--top {kernel} -G BUS_BITS={bus_bits}"
     yosys.run(sources, options, commands if timed else commands[:2], folder)

@@ -64,8 +64,11 @@ proc yolobox::add_kernel {name args} {
 proc yolobox::kernels {} {
     variable folder
     set names {}
-    foreach list [lsort [glob -tails -directory $folder/rtl *.f]] {
-        lappend names [file rootname $list]
+    foreach list [lsort [glob -nocomplain -directory $folder/rtl */*.f]] {
+        lappend names [file rootname [file tail $list]]
+    }
+    if {![llength $names]} {
+        error "yolobox: $folder/rtl holds no kernel: no NAME/NAME.f"
     }
     return $names
 }
@@ -113,7 +116,7 @@ proc yolobox::Surround_kernel {bus_bits length_bits} {
 # Add the kernel's SystemVerilog to the project, with a Verilog wrapper.
 proc yolobox::Add_rtl {name} {
     variable folder
-    set package [Read $folder/rtl/${name}_interface_pkg.sv]
+    set package [Read $folder/rtl/$name/${name}_interface_pkg.sv]
     if {![regexp {\mADDRESS_BITS = (\d+);} $package -> address_bits]} {
         error "yolobox: ${name}_interface_pkg.sv has no ADDRESS_BITS"
     }
@@ -124,8 +127,8 @@ proc yolobox::Add_rtl {name} {
     close $channel
 
     set paths {}
-    foreach source [regexp -all -inline {\S+} [Read $folder/rtl/$name.f]] {
-        lappend paths $folder/rtl/$source
+    foreach source [regexp -all -inline {\S+} [Read $folder/rtl/$name/$name.f]] {
+        lappend paths [file normalize $folder/rtl/$name/$source]
     }
     foreach path [lappend paths $wrapper] {
         # The kernels share some files.

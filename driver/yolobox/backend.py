@@ -1,4 +1,4 @@
-"""What the ops ask of a place. `cpu` and `fpga` each answer it; arguments arrive checked.
+"""What a back end implements. `cpu` and `fpga` are the two, and their arguments arrive checked.
 
 A tensor is a C-contiguous array of its spec's shape and dtype, perhaps read-only, and never empty.
 `sizes` is int32 [N, 2], height then width. Results are new arrays that the caller owns.
@@ -7,32 +7,50 @@ A tensor is a C-contiguous array of its spec's shape and dtype, perhaps read-onl
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from .memory.pool import Pool
-from .resize_spec import ResizeSpec
-from .spec import Array, Candidates, HeadSpec
+from .spec import Array, HeadSpec
+from .spec.frame import FrameSpec, Rows
+from .spec.resize import ResizeSpec
 
 
-class FrameDecoder(Protocol):
-    """The heads of a network, prepared for one set of shapes. Several threads may call it."""
+class Step(NamedTuple):
+    """One line of `describe()`."""
 
-    def input_buffers(self) -> list[Array]:
-        """One array a head that `__call__` reads with no copy. Every call gives the same arrays."""
+    name: str
+    place: str
+    why: str
 
-    def __call__(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
-        """The entries of the dense result whose score is above the threshold."""
+
+class Frame(Protocol):
+    """A prepared `FrameSpec`. Several threads may call it."""
+
+    def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
+        """The final detections of each image."""
+
+    def steps(self) -> list[Step]:
+        """What a call does, where each part runs, and why there."""
 
 
 class Backend(Protocol):
     def decode(self, x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
         """Dense boxes and scores, shaped as `yolo_box` returns them."""
 
-    def frame_decoder(self, specs: Sequence[HeadSpec], score_threshold: float) -> FrameDecoder:
-        """Prepare for frames whose heads share a batch size, class count and dtype."""
+    def prepare(self, spec: FrameSpec) -> Frame:
+        """Work out all that holds for every frame of this description."""
 
     def resize(self, image: Array, spec: ResizeSpec) -> Array:
         """uint8 of `spec.out_shape`, from an image of `spec.shape` that may have any strides."""
+
+    def layout(self, sizes: Sequence[int]) -> tuple[list[int], int]:
+        """Where a frame's tensors of these byte counts are read best in one buffer; its size."""
+
+    def allocate(self, nbytes: int) -> Array:
+        """Bytes that the caller may write at any time, and that the kernels use in place.
+
+        Every view of the array keeps it alive, and the memory is freed when the last one goes.
+        """
 
 
 class Device(Backend, Protocol):
@@ -46,9 +64,6 @@ class Device(Backend, Protocol):
 
     def has_kernel(self, op: str) -> bool:
         """Whether it can run "resize", or "yolo_box"."""
-
-    def head_offsets(self, specs: Sequence[HeadSpec]) -> list[int] | None:
-        """Where in one buffer a frame's heads are read best; None if it does not matter."""
 
     def resize_in_place(self, image: Array, room: Array, spec: ResizeSpec) -> bool:
         """Resize by DMA to the start of the bytes `room`, or do nothing and give False.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import ParamError
-from .resources import OVERLAY_DIR
+from .support.resources import OVERLAY_DIR
 
 _DEVICE_TREE_NAME = Path("/proc/device-tree/chosen/pynq_board")
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .spec import Array
+from .support.checks import Array
+from .support.text import printable
 
 _COLUMNS = ("class", "confidence", "x0", "y0", "x1", "y1")
 _SHOWN = 20  # rows of a repr
@@ -90,11 +91,6 @@ def text_table(found: Detections) -> list[str]:
         "  ".join(["", label.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])])
         for label, *numbers in rows
     ]
-
-
-def printable(text: str) -> str:
-    """Text with line breaks and terminal controls written as escapes."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _cells(found: Detections) -> list[tuple[str, ...]]:

@@ -12,7 +12,7 @@
 #include <fstream>
 #include <vector>
 
-#include "../yb_dataflow.hpp"
+#include "../common/yb_dataflow.hpp"
 
 namespace bench {
 

@@ -1,4 +1,4 @@
-#include "../resize.hpp"
+#include "../resize/resize.hpp"
 #include "bench.hpp"
 
 int main(int argc, char** argv) {

@@ -1,4 +1,4 @@
-#include "../yolo_box.hpp"
+#include "../yolo_box/yolo_box.hpp"
 #include "bench.hpp"
 
 int main(int argc, char** argv) {

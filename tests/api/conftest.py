@@ -1,7 +1,6 @@
 import pytest
 
-from yolobox import postprocess, preprocess
-from yolobox.ops import resize, yolo_box
+from yolobox.ops import postprocess, preprocess, resize, yolo_box
 
 
 @pytest.fixture(params=["cpu", "sim:kv260", "sim:pynq-z2"])

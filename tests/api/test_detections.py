@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import yolobox as yb
-from yolobox.drawing import draw
+from yolobox.media.drawing import draw
 
 NAMES = ("<b>cat</b> & co", "dog\x1b[2J")
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import yolobox as yb
-from yolobox import drawing
+from yolobox.media import drawing
 
 pytestmark = pytest.mark.filterwarnings("error")
 

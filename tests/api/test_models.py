@@ -6,8 +6,8 @@ import pytest
 import yolobox as yb
 from accuracy import SHARED
 from api import tiny_darknet
-from yolobox import recording
-from yolobox.files import read_names
+from yolobox.models import recording
+from yolobox.support.files import read_names
 
 CFG = tiny_darknet.cfg()
 HEADS = (yb.Head([4, 6, 9, 7], 4, 1.2), yb.Head([12, 20, 30, 24], 8, 1.05))

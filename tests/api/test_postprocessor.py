@@ -178,14 +178,14 @@ def test_input_buffers_outlive_other_shapes_and_their_postprocessor(place):
 
 
 def test_prepares_once_for_a_shape_and_keeps_few(monkeypatch):
-    made, prepare = [], CpuBackend.frame_decoder
+    made, prepare = [], CpuBackend.prepare
 
     def spy(*arguments):
         decoder = prepare(*arguments)
         made.append(weakref.ref(decoder))
         return decoder
 
-    monkeypatch.setattr(CpuBackend, "frame_decoder", spy)
+    monkeypatch.setattr(CpuBackend, "prepare", spy)
     post = yb.Postprocessor(HEADS, 3, place="cpu")
     for side in range(1, 21):
         post(frame(0), SIZE)

@@ -36,7 +36,7 @@ IMAGE = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
 @pytest.fixture(params=["cpu", "cpu without OpenCV", "sim:kv260", "sim:pynq-z2"])
 def place(request, monkeypatch):
     if "without" in request.param:
-        monkeypatch.setattr(cpu_resize, "_opencv", lambda: None)
+        monkeypatch.setattr(cpu_resize, "if_installed", lambda name: None)
     return request.param.split()[0]
 
 

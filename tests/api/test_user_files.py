@@ -7,7 +7,7 @@ from PIL import Image
 
 from api import tiny_darknet
 from yolobox.cli import main
-from yolobox.photos import read_photo
+from yolobox.media.photos import read_photo
 
 PHOTO = np.random.default_rng(0).integers(0, 256, (40, 70, 3), dtype=np.uint8)
 TURN = Image.Transpose

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import yolobox as yb
-from yolobox import demo, recording
+from yolobox import demo
 from yolobox.bench import with_yolobox, work
 from yolobox.bench.agreement import mismatch
+from yolobox.models import recording
 
 DEMO = recording.load(demo.HEADS)
 WIDER = DEMO._replace(

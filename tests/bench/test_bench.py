@@ -13,11 +13,12 @@ from PIL import Image
 
 import yolobox as yb
 from accuracy import ROOT
-from yolobox import boards, demo, recording
+from yolobox import boards, demo
 from yolobox.bench import fabric, host, page, plot, table, timing, with_numpy, with_yolobox, work
 from yolobox.bench.run import Bench
 from yolobox.cli import main
 from yolobox.fpga.overlay import open_overlay
+from yolobox.models import recording
 from yolobox.places import AttachedPlace
 from yolobox.sim.fabric import Fabric
 

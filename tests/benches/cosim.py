@@ -24,7 +24,7 @@ _MAKE = "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"
 
 def bus_widths(top, folder=RTL):
     """The widths to build. Vitis's Verilog has its one width built in, which None stands for."""
-    if (folder / f"{top}.f").is_file():
+    if (folder / top / f"{top}.f").is_file():
         return [64, 128]
     return [None] if any(folder.glob(f"{top}.*v")) else []
 
@@ -32,7 +32,7 @@ def bus_widths(top, folder=RTL):
 def run(top, module, bus_bits, scratch, folder=RTL):
     """Fails unless every test of `module` passes."""
     if bus_bits:
-        sources = [folder / name for name in (folder / f"{top}.f").read_text().split()]
+        sources = [folder / top / name for name in (folder / top / f"{top}.f").read_text().split()]
     else:
         sources = sorted(folder.glob("*.v")) + sorted(folder.glob("*.sv"))
     for table in folder.glob("*.dat"):  # Vitis's ROMs, which $readmemh looks for where it runs

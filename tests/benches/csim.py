@@ -26,7 +26,7 @@ def build(top, bus_bits, mode, folder=HLS):
     """The bench of the kernel `top`, built once for each state of the sources."""
     amd = Path(importlib.util.find_spec("hls4ml").origin).parent / "templates/vivado/ap_types"
     command = [*toolchain.compiler(), *_FLAGS, f"-DBUS_BITS={bus_bits}", *MODES[mode]]
-    command += ["-I", "tb/gcc", "-isystem", str(amd), f"{top}.cpp", f"tb/{top}_tb.cpp"]
+    command += ["-I", "tb/gcc", "-isystem", str(amd), f"{top}/{top}.cpp", f"tb/{top}_tb.cpp"]
     sources = [path.read_bytes() for path in sorted(folder.rglob("*.[ch]*"))]
 
     def make(scratch):

@@ -7,7 +7,7 @@ from yolobox.golden import resize as golden
 from yolobox.hw.control import MAGIC, TRAILER, KernelId
 from yolobox.hw.resize import INTERFACE_VERSION, LOAD_LEVELS, MAX_SIDE, REGISTERS
 from yolobox.hw.resize_jobs import Band, Room, bands, settings
-from yolobox.resize_spec import ResizeSpec
+from yolobox.spec.resize import ResizeSpec
 
 
 def spec_of(source, target, channels=3, **options):

@@ -8,7 +8,8 @@ from yolobox.golden.kernel import run_job
 from yolobox.hw.settings import Tile, head_settings
 from yolobox.hw.streams import head_offsets
 from yolobox.hw.yolo_box import GRID_CELLS, PLANE_CELLS, REGISTERS, SLOTS, size_writes
-from yolobox.spec import MAX_GRID_SIDE, HeadSpec, Layout
+from yolobox.spec import HeadSpec, Layout
+from yolobox.spec.head import MAX_GRID_SIDE
 
 
 def make_job(rng, heads, tensors, bus_bytes, packet_records=0):

@@ -13,7 +13,7 @@ def run_changed(tmp_path, monkeypatch):
     """Runs one cocotb test on the RTL as a single file with no list, as Vitis leaves none."""
 
     def run(line, changed):
-        rtl = ROOT / "vivado/rtl"
+        rtl = ROOT / "vivado/rtl/yolo_box"
         text = "".join(
             (rtl / name).read_text() for name in (rtl / "yolo_box.f").read_text().split()
         )

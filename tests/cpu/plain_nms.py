@@ -14,7 +14,7 @@ def run(boxes, scores, settings):
         with np.errstate(all="ignore"):
             found = sorted(_detections(boxes[image], table, settings))
         found = _cut(found, settings.keep_top_k)
-        if settings.kind == "multiclass":
+        if settings.nms == "multiclass":
             found.sort(key=lambda entry: entry[1])
         out += [[class_id, -negated, *boxes[image, row]] for negated, class_id, row in found]
         index += [image * boxes.shape[1] + row for _, _, row in found]
@@ -28,7 +28,7 @@ def _detections(boxes, table, settings):
             continue
         passing = [row for row, score in enumerate(scores) if score > F(settings.score_threshold)]
         rows = _cut(sorted(passing, key=(-scores).__getitem__), settings.nms_top_k)
-        rule = _greedy if settings.kind == "multiclass" else _matrix
+        rule = _greedy if settings.nms == "multiclass" else _matrix
         for rank, score in rule(boxes[rows], scores[rows], settings):
             yield -score, class_id, rows[rank]
 

@@ -10,6 +10,8 @@ from cases import KINDS, f32, random_sizes, random_spec, random_tensor
 from yolobox.cpu import CpuBackend
 from yolobox.golden import definition
 from yolobox.spec import HeadSpec, Layout
+from yolobox.spec.frame import FrameSpec
+from yolobox.spec.selection import Selection
 
 pytestmark = [pytest.mark.usefixtures("implementation"), pytest.mark.filterwarnings("error")]
 cpu = CpuBackend()
@@ -46,7 +48,8 @@ def check_dense(x, sizes, spec):
 def check_sparse(tensors, sizes, specs, threshold):
     heads = [cpu.decode(x, sizes, spec, False) for x, spec in zip(tensors, specs, strict=True)]
     boxes, scores = (np.concatenate(parts, axis=1) for parts in zip(*heads, strict=True))
-    found = cpu.frame_decoder(specs, threshold)(tensors, sizes)
+    frame = cpu.prepare(FrameSpec(tuple(specs), Selection(score_threshold=threshold)))
+    found = frame.candidates(tensors, sizes)
     assert [column.dtype for column in found] == ["i4", "i8", "i4", "f4", "f4"]
     where = found.image, found.row, found.class_id
     flat = np.sort(np.ravel_multi_index(where, scores.shape))
@@ -143,16 +146,3 @@ def test_a_job_for_several_threads_equals_its_images_one_by_one():
         alone = cpu.decode(x[image : image + 1], sizes[image : image + 1], one, False)
         for part, want in zip(whole, alone, strict=True):
             assert_same_bits(part[image], want[0])
-
-
-def test_input_buffers_are_the_same_every_time_and_decode():
-    rng = np.random.default_rng(6)
-    spec = random_spec(rng, conf_thresh=0.0)
-    decoder = cpu.frame_decoder([spec], 0.25)
-    (buffer,) = decoder.input_buffers()
-    assert decoder.input_buffers()[0] is buffer
-    buffer[...] = x = random_tensor(rng, spec)
-    sizes = random_sizes(rng, spec.images)
-    want = check_sparse([x], sizes, [spec], 0.25)
-    assert len(want.score)
-    assert_same_bits(decoder([buffer], sizes).score, want.score)

@@ -8,8 +8,9 @@ import pytest
 import yolobox as yb
 from accuracy import SHARED
 from cpu import plain_nms
-from yolobox.cpu.nms import NmsSettings, suppress
+from yolobox.cpu.nms import suppress
 from yolobox.spec import Candidates
+from yolobox.spec.selection import Selection
 
 pytestmark = [pytest.mark.usefixtures("implementation"), pytest.mark.filterwarnings("error")]
 
@@ -69,7 +70,11 @@ def test_random_jobs_follow_the_plain_rules(kind):
         boxes, scores = random_input(rng, rng.choice([1, 2, 5, 8, 9, 17, 36]))
         options = random_options(rng, kind)
         got = getattr(yb, f"{kind}_nms")(boxes, scores, **options)
-        want = plain_nms.run(boxes, scores, NmsSettings(kind, **options))
+        want = plain_nms.run(
+            boxes,
+            scores,
+            Selection(kind, **{"nms_threshold": 0.3, "background_label": 0, **options}),
+        )
         assert_same_rows(got, want, options.get("use_gaussian"))
 
 
@@ -87,7 +92,7 @@ def test_the_order_and_storage_of_the_candidates_do_not_matter(kind):
     boxes, scores = random_input(rng, 200)
     image, class_id, row = np.indices(scores.shape).reshape(3, -1)
     ordered = Candidates(image, row, class_id, scores.ravel(), boxes[image, row])
-    settings = NmsSettings(kind, 0.1, 100, 40, nms_threshold=0.5, background_label=-1)
+    settings = Selection(kind, 0.1, 100, 40, nms_threshold=0.5, background_label=-1)
     want = suppress(ordered, len(boxes), settings)
     assert len(want[0])
     order = rng.permutation(len(row))

@@ -12,6 +12,8 @@ import pytest
 import yolobox as yb
 from yolobox.cpu import CpuBackend, describe, native
 from yolobox.spec import HeadSpec
+from yolobox.spec.frame import FrameSpec
+from yolobox.spec.selection import Selection
 
 needs_native = pytest.mark.skipif(not native.VARIANTS, reason="the native back end is not built")
 
@@ -48,7 +50,7 @@ def test_arrays_that_do_not_fit_the_spec_are_refused_and_not_read():
         with pytest.raises(ValueError, match="wrong size"):
             CpuBackend().decode(*arguments, spec, False)
         with pytest.raises(ValueError, match="wrong size"):
-            CpuBackend().frame_decoder([spec], 0.5)(arguments[:1], arguments[1])
+            CpuBackend().prepare(FrameSpec((spec,), Selection()))(arguments[:1], arguments[1])
 
 
 @needs_native

@@ -18,7 +18,7 @@ import pytest
 from accuracy import ROOT
 
 HERE = Path(__file__).parent
-SOURCE = ROOT / "driver/yolobox/cpu/src"
+SOURCE = ROOT / "driver/yolobox/native/src"
 ARM = {
     "armv7": ("arm-linux-gnueabihf", ["qemu-arm", "-cpu", "cortex-a9"]),  # Zynq-7000
     "aarch64": ("aarch64-linux-gnu", ["qemu-aarch64", "-cpu", "cortex-a53"]),  # Zynq UltraScale+

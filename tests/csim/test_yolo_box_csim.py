@@ -66,9 +66,10 @@ def test_every_stage_keeps_to_the_bus_limit(bus_bytes, images, side, tmp_path):
 )
 def test_a_broken_line_is_caught(mode, file, line, broken, complaint, tmp_path):
     folder = shutil.copytree(csim.HLS, tmp_path / "hls")
-    text = (folder / file).read_text()
+    (path,) = folder.rglob(file)
+    text = path.read_text()
     assert text.count(line) == 1
-    (folder / file).write_text(text.replace(line, broken))
+    path.write_text(text.replace(line, broken))
     with pytest.raises(AssertionError, match=complaint):
         work = jobs.random_jobs(np.random.default_rng(0), 16, 1, images=3, rows=6)
         csim.run(csim.build("yolo_box", 128, mode, folder), work, tmp_path)

@@ -16,6 +16,8 @@ from yolobox.hw.settings import head_settings
 from yolobox.hw.yolo_box import BOX_ORDER, SLOTS
 from yolobox.places import resolve
 from yolobox.spec import Layout
+from yolobox.spec.frame import FrameSpec
+from yolobox.spec.selection import Selection
 
 HEADS = [
     yb.Head([81, 82, 135, 169], 32, input_scale=0.25),
@@ -36,7 +38,8 @@ def assert_same_bits(got, expected):
 def assert_candidates_are_dense_entries(specs, tensors, sizes, threshold, place):
     parts = [dense(x, sizes, spec, place) for x, spec in zip(tensors, specs, strict=True)]
     boxes, scores = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
-    found = FpgaBackend(resolve(place)).frame_decoder(specs, threshold)(tensors, sizes)
+    spec = FrameSpec(tuple(specs), Selection(score_threshold=threshold))
+    found = FpgaBackend(resolve(place)).prepare(spec).candidates(tensors, sizes)
     where = np.stack([found.image, found.row, found.class_id], axis=1)
     assert sorted(where.tolist()) == np.argwhere(scores > threshold).tolist()
     expected = scores[found.image, found.row, found.class_id], boxes[found.image, found.row]

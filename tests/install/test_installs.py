@@ -52,7 +52,7 @@ def assert_delivers_notebooks(venv):
 
 
 def assert_pynq_finds_an_overlay_by_name(venv):
-    folder = Path(venv.evaluate("yolobox.resources as r", "r.OVERLAY_DIR"))
+    folder = Path(venv.evaluate("yolobox.support.resources as r", "r.OVERLAY_DIR"))
     assert folder.is_relative_to(venv.bin.parent)
     bitstream = folder / "mine.bit"
     bitstream.touch()

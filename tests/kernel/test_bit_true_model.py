@@ -8,8 +8,9 @@ from cases import KINDS, f32, random_sizes, random_spec, random_tensor
 from yolobox.golden import arithmetic, kernel
 from yolobox.hw.settings import head_settings
 from yolobox.hw.yolo_box import BOX_ORDER, COST_OF_ZERO, GRID_CELLS
-from yolobox.sigmoid import sigmoid
-from yolobox.spec import MAX_GRID_SIDE, MAX_IMAGE_SIDE, MAX_SCALE_X_Y, HeadSpec
+from yolobox.spec import MAX_IMAGE_SIDE, HeadSpec
+from yolobox.spec.head import MAX_GRID_SIDE, MAX_SCALE_X_Y
+from yolobox.spec.sigmoid import sigmoid
 
 ONE_CELL = {"images": 1, "rows": 1, "cols": 1, "anchors": ((10, 10),), "downsample_ratio": 32}
 

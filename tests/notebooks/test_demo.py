@@ -5,9 +5,10 @@ import sys
 import pytest
 
 import yolobox as yb
-from yolobox import boards, demo, recording
+from yolobox import boards, demo
 from yolobox.fpga import overlay
 from yolobox.fpga.pynq_api import Device
+from yolobox.models import recording
 
 
 def test_the_photo_is_the_recorded_one():

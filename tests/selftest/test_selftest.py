@@ -102,7 +102,7 @@ def test_the_sweeps_show_an_error_of_one_in_any_table_entry(table, step):
     [("SOFTPLUS", 300, "softplus and exp2"), ("CUTOFF", 40, "class cut-off")],
 )
 def test_one_wrong_bit_in_the_rtl_fails(capsys, monkeypatch, tmp_path, table, entry, check):
-    folder = shutil.copytree(KERNELS[0].folder, tmp_path / "rtl")
+    folder = shutil.copytree(KERNELS[0].folder.parent, tmp_path / "rtl") / "yolo_box"
     package = folder / "yolo_box_interface_pkg.sv"
     text = package.read_text()
     value = list(re.compile(r"'h(\w+)").finditer(text, text.index(f" {table}[")))[entry]

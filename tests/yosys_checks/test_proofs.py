@@ -8,7 +8,7 @@ from yolobox import DeviceError
 
 pytestmark = pytest.mark.slow
 
-RTL = ROOT / "vivado/rtl"
+RTL = ROOT / "vivado/rtl/common"
 
 
 def prove(module, source, scratch):

@@ -9,7 +9,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..detections import printable
+from ..support.text import printable
 from .results import OURS, Machine, Result, title
 
 _STYLES = {

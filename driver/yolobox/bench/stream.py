@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import checks, demo, places, recording
-from ..context import Context
+from .. import demo, places
 from ..errors import Error
-from ..graph import Graph
+from ..graph.context import Context
+from ..graph.graph import Graph
+from ..models import recording
+from ..ops.postprocess import Postprocessor
 from ..ops.resize import resize
-from ..postprocess import Postprocessor
 from ..spec import Array
+from ..support import checks
 from .timing import seconds
 
 _PHOTO_SHAPE, _SIZE = (480, 640, 3), (320, 320)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..detections import printable
+from ..support.text import printable
 from .assumptions import REGISTER_SECONDS, SLOW_DMA
 from .results import OURS, Machine, Measured, Result, Simulated, title
 

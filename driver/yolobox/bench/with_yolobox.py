@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..model import Head
+from ..models.model import Head
+from ..ops.postprocess import Postprocessor
 from ..ops.resize import resize
 from ..ops.yolo_box import yolo_box
 from ..places import Place
-from ..postprocess import Postprocessor
 from .work import NMS_THRESHOLD, Contender, Dense, Resize, Work
 
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..recording import Recording
-from ..resize_spec import ResizeSpec
+from ..models.recording import Recording
 from ..spec import BOX_FIELDS, Array, HeadSpec, Layout
+from ..spec.resize import ResizeSpec
 
 KINDS = ("dense", "frames", "sparse", "resize")
 NMS_THRESHOLD = 0.45

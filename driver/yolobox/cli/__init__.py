@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
-from ..detections import printable
 from ..errors import Error, ParamError
+from ..support.text import printable
 from . import bench, decode, detect, info, selftest
 
 _SUBCOMMANDS = {

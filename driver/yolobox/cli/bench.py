@@ -9,12 +9,13 @@ from types import ModuleType
 
 import numpy as np
 
-from .. import demo, places, recording
+from .. import demo, places
 from ..bench import table, timing, work
 from ..bench.run import Bench
-from ..detections import printable
 from ..errors import Error, ParamError
+from ..models import recording
 from ..ops.backends import open_backend
+from ..support.text import printable
 from . import outputs, progress
 
 HELP = "Time yolobox beside NumPy, OpenCV, Pillow and Paddle, after checking every output."

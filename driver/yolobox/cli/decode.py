@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from .. import recording
 from ..errors import ParamError
-from ..photos import read_photo
+from ..media.photos import read_photo
+from ..models import recording
 from ..spec import Array
 from . import frames, outputs, progress
 

@@ -12,13 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import recording, video
-from ..darknet import read_cfg
-from ..darknet.backbone import Backbone
 from ..detections import Detections
-from ..drawing import draw
+from ..detector.darknet import Backbone
 from ..errors import ParamError
-from ..photos import picture_format
+from ..media import video
+from ..media.drawing import draw
+from ..media.photos import picture_format
+from ..models import recording
+from ..models.darknet import read_cfg
 from ..spec import Array
 from . import frames, outputs, progress, sources
 from .detector import Detector

@@ -11,16 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import places
-from ..context import Context
-from ..darknet import Network
-from ..darknet.backbone import Backbone
-from ..detections import Detections, printable
-from ..graph import Graph
+from ..detections import Detections
+from ..detector.darknet import Backbone
+from ..graph.context import Context
+from ..graph.graph import Graph
+from ..models.darknet import Network
+from ..ops.postprocess import Postprocessor
+from ..ops.preprocess import Preprocessor
 from ..ops.resize import longest_side
-from ..postprocess import Postprocessor
-from ..preprocess import Preprocessor
 from ..profiling import Profile, profile
 from ..spec import Array
+from ..support.text import printable
 from .sources import Picture
 
 _DARKNET_PAD = 128  # the nearest byte to the 0.5 with which Darknet fills a letterbox

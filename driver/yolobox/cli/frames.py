@@ -7,13 +7,15 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 
-from .. import boards, checks, places
-from ..detections import Detections, printable, text_table
-from ..files import read_names
-from ..model import Model
-from ..postprocess import Postprocessor
+from .. import boards, places
+from ..detections import Detections, text_table
+from ..models.model import Model
+from ..ops.postprocess import Postprocessor
 from ..profiling import Profile, profile
 from ..spec import Array
+from ..support import checks
+from ..support.files import read_names
+from ..support.text import printable
 
 Work = Mapping[str, Profile]  # of each kernel that was simulated
 

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from .. import __version__, boards, cpu, places
-from ..detections import printable
 from ..errors import DeviceError
 from ..ops.backends import open_backend
+from ..support.text import printable
 
 HELP = "Show the versions, the places and their build parameters."
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..detections import Detections
-from ..drawing import draw
 from ..errors import ParamError
-from ..photos import encode_picture, picture_format
+from ..media.drawing import draw
+from ..media.photos import encode_picture, picture_format
 from ..spec import Array
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ParamError
-from ..files import reading
-from ..photos import read_photo
+from ..media.photos import read_photo
+from ..media.video import Video, is_video
 from ..spec import Array
-from ..video import Video, is_video
+from ..support.files import reading
 
 _PHOTO_SUFFIXES = {
     ".bmp",

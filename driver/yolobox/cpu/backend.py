@@ -6,24 +6,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..backend import FrameDecoder
+from ..backend import Step
+from ..hw.streams import head_offsets
 from ..memory.chunk import Block
 from ..memory.pool import Pool
-from ..resize_spec import ResizeSpec
-from ..spec import Array, HeadSpec
+from ..spec import Array, Candidates, HeadSpec
+from ..spec.frame import FrameSpec, Rows
+from ..spec.resize import ResizeSpec
 from . import native
+from .nms import finish
 from .numpy_decode import NumpyBackend
 from .resize import resize
 
+_CACHE_LINE_BYTES = 64
+
 
 class CpuBackend:
-    """Answers `backend.Device`."""
+    """Implements `backend.Device`."""
 
     def decode(self, x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
         return (native.active or NumpyBackend()).decode(x, sizes, spec, planar)
 
-    def frame_decoder(self, specs: Sequence[HeadSpec], score_threshold: float) -> FrameDecoder:
-        return (native.active or NumpyBackend()).frame_decoder(specs, score_threshold)
+    def prepare(self, spec: FrameSpec) -> CpuFrame:
+        return CpuFrame(spec)
 
     def resize(self, image: Array, spec: ResizeSpec) -> Array:
         return resize(image, spec)
@@ -31,8 +36,11 @@ class CpuBackend:
     def resize_in_place(self, image: Array, room: Array, spec: ResizeSpec) -> bool:
         return False
 
-    def head_offsets(self, specs: Sequence[HeadSpec]) -> None:
-        return None
+    def layout(self, sizes: Sequence[int]) -> tuple[list[int], int]:
+        return head_offsets(sizes, _CACHE_LINE_BYTES)
+
+    def allocate(self, nbytes: int) -> Array:
+        return np.zeros(nbytes, np.uint8)
 
     def has_kernel(self, op: str) -> bool:
         return True
@@ -42,6 +50,22 @@ class CpuBackend:
 
     def release(self) -> None:
         """It keeps nothing."""
+
+
+class CpuFrame:
+    """Implements `backend.Frame`."""
+
+    def __init__(self, spec: FrameSpec) -> None:
+        self._spec = spec
+
+    def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
+        return finish(self.candidates(tensors, self._spec.decode_sizes(sizes)), sizes, self._spec)
+
+    def candidates(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
+        return (native.active or NumpyBackend()).candidates(self._spec, tensors, sizes)
+
+    def steps(self) -> list[Step]:
+        return [Step(name, "cpu", describe()) for name in ("decode", "select")]
 
 
 def describe() -> str:

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..hw.cutoff import float_key, objectness_cutoff
-from ..spec import MAX_ANCHORS, Array, Candidates, HeadSpec, Layout
-from .nms_settings import NmsSettings
+from ..spec import Array, Candidates, HeadSpec, Layout
+from ..spec.frame import FrameSpec
+from ..spec.head import MAX_ANCHORS
+from ..spec.selection import Selection
 from .numpy_decode import dense_shapes
 
 try:
@@ -37,37 +39,19 @@ class NativeBackend:
         _native.decode(self.variant, pack_head(spec), x, sizes, boxes, scores, planar)
         return boxes, scores
 
-    def frame_decoder(
-        self, specs: Sequence[HeadSpec], score_threshold: float
-    ) -> NativeFrameDecoder:
-        return NativeFrameDecoder(self.variant, specs, score_threshold)
+    def candidates(self, spec: FrameSpec, tensors: Sequence[Array], sizes: Array) -> Candidates:
+        heads, threshold = [pack_head(head) for head in spec.heads], spec.selection.score_threshold
+        sizes = np.ascontiguousarray(sizes)
+        return Candidates._make(_native.select(self.variant, heads, tensors, sizes, threshold))
 
     def suppress(
-        self, candidates: Candidates, images: int, settings: NmsSettings
+        self, candidates: Candidates, images: int, settings: Selection
     ) -> tuple[Array, Array, Array]:
         columns = map(np.ascontiguousarray, candidates, _CANDIDATE_DTYPES)
-        return _native.suppress(self.variant, settings.packed, images, *columns)
+        return _native.suppress(self.variant, pack_selection(settings), images, *columns)
 
     def copy_into(self, dst: Array, src: Array) -> None:
         _native.copy(self.variant, dst, src)
-
-
-class NativeFrameDecoder:
-    """Answers `backend.FrameDecoder`. A call changes no state, so threads may share one."""
-
-    def __init__(self, variant: int, specs: Sequence[HeadSpec], score_threshold: float) -> None:
-        self._variant = variant
-        self._heads = [pack_head(spec) for spec in specs]
-        self._threshold = score_threshold
-        self._buffers = [np.zeros(spec.shape, spec.dtype) for spec in specs]
-
-    def input_buffers(self) -> list[Array]:
-        return list(self._buffers)
-
-    def __call__(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
-        sizes = np.ascontiguousarray(sizes)
-        columns = _native.select(self._variant, self._heads, tensors, sizes, self._threshold)
-        return Candidates._make(columns)
 
 
 active = NativeBackend(0) if VARIANTS else None
@@ -94,6 +78,14 @@ def pack_head(spec: HeadSpec) -> bytes:
         *sides,
         *[0.0] * (2 * MAX_ANCHORS - len(sides)),
     )
+
+
+@functools.lru_cache(maxsize=256)
+def pack_selection(s: Selection) -> bytes:
+    """An `NmsSettings`."""
+    counts = (s.nms == "matrix", s.nms_top_k, s.keep_top_k, s.normalized, s.background_label)
+    reals = (s.score_threshold, s.nms_threshold, s.nms_eta, s.post_threshold, s.gaussian_sigma)
+    return struct.pack("=6i5f", *counts, s.use_gaussian, *reals)
 
 
 def _strides(spec: HeadSpec) -> tuple[int, int, int, int, int]:

@@ -10,6 +10,7 @@ import numpy as np
 from ..golden import definition
 from ..hw.cutoff import float_key, objectness_cutoff
 from ..spec import BOX_FIELDS, Array, Candidates, HeadSpec
+from ..spec.frame import FrameSpec
 
 _BATCH_VALUES = 2**16  # logits decoded at a time, so that the temporaries stay in the cache
 
@@ -38,40 +39,26 @@ class NumpyBackend:
                 scores[cells.image, cells.row] = cells.scores
         return boxes, scores
 
-    def frame_decoder(self, specs: Sequence[HeadSpec], score_threshold: float) -> NumpyFrameDecoder:
-        return NumpyFrameDecoder(specs, score_threshold)
-
-
-class NumpyFrameDecoder:
-    """Answers `backend.FrameDecoder`."""
-
-    def __init__(self, specs: Sequence[HeadSpec], score_threshold: float) -> None:
-        self._specs = tuple(specs)
-        self._threshold = np.float32(score_threshold)
-        self._buffers = [np.zeros(spec.shape, spec.dtype) for spec in specs]
-
-    def input_buffers(self) -> list[Array]:
-        return list(self._buffers)
-
-    def __call__(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
-        parts = [_no_candidates()]
-        first_row = 0
-        for x, spec in zip(tensors, self._specs, strict=True):
-            # Below zero, the zeros of a dropped cell pass the threshold too.
-            source = _all_cells if self._threshold < 0 else _kept_cells
-            parts += [self._passing(cells, first_row) for cells in source(x, sizes, spec)]
-            first_row += spec.boxes
+    def candidates(self, spec: FrameSpec, tensors: Sequence[Array], sizes: Array) -> Candidates:
+        """The entries of the dense result whose score is above the threshold."""
+        parts, first_row = [_no_candidates()], 0
+        threshold = np.float32(spec.selection.score_threshold)
+        source = _all_cells if threshold < 0 else _kept_cells  # A dropped cell's zeros may pass.
+        for x, head in zip(tensors, spec.heads, strict=True):
+            parts += [_passing(cells, threshold, first_row) for cells in source(x, sizes, head)]
+            first_row += head.boxes
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _passing(self, cells: _Cells, first_row: int) -> Candidates:
-        which, class_id = np.nonzero(cells.scores > self._threshold)
-        return Candidates(
-            cells.image[which].astype(np.int32),
-            cells.row[which].astype(np.int64) + first_row,
-            class_id.astype(np.int32),
-            cells.scores[which, class_id],
-            cells.boxes[which],
-        )
+
+def _passing(cells: _Cells, threshold: np.float32, first_row: int) -> Candidates:
+    which, class_id = np.nonzero(cells.scores > threshold)
+    return Candidates(
+        cells.image[which].astype(np.int32),
+        cells.row[which].astype(np.int64) + first_row,
+        class_id.astype(np.int32),
+        cells.scores[which, class_id],
+        cells.boxes[which],
+    )
 
 
 def dense_shapes(spec: HeadSpec, planar: bool) -> list[tuple[int, ...]]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ..spec import Array, Candidates
-from .nms_settings import NmsSettings
+from ..spec.selection import Selection
 
 
 def suppress(
-    candidates: Candidates, images: int, settings: NmsSettings
+    candidates: Candidates, images: int, settings: Selection
 ) -> tuple[Array, Array, Array]:
     """As `nms.suppress`."""
     image, row, class_id, score, box = candidates
@@ -23,7 +23,7 @@ def suppress(
         for group in _runs(order, image, class_id):
             best = _top(group, settings.nms_top_k)
             corners = box[best].T.copy()
-            if settings.kind == "matrix":
+            if settings.nms == "matrix":
                 score[best] *= _decay(corners, settings)
                 stays[best] = score[best] > np.float32(settings.post_threshold)
             else:
@@ -33,7 +33,7 @@ def suppress(
     for group in _runs(order[stays[order]], image):
         ranking = np.lexsort((row[group], class_id[group], -score[group]))
         ranking = _top(ranking, settings.keep_top_k)
-        chosen.append(group[ranking if settings.kind == "matrix" else np.sort(ranking)])
+        chosen.append(group[ranking if settings.nms == "matrix" else np.sort(ranking)])
     final = np.concatenate(chosen)
     out = np.column_stack([class_id[final].astype(np.float32), score[final], box[final]])
     return out, np.bincount(image[final], minlength=images).astype(np.int32), row[final]
@@ -49,7 +49,7 @@ def _top(ranked: Array, limit: int) -> Array:
     return ranked if limit < 0 else ranked[:limit]
 
 
-def _greedy(boxes: Array, settings: NmsSettings) -> Array:
+def _greedy(boxes: Array, settings: Selection) -> Array:
     """The positions that stay, among boxes [4, K] sorted by falling score."""
     threshold, eta = np.float32(settings.nms_threshold), np.float32(settings.nms_eta)
     rest = np.arange(boxes.shape[1])
@@ -67,7 +67,7 @@ def _greedy(boxes: Array, settings: NmsSettings) -> Array:
     return np.array(kept, np.intp)
 
 
-def _decay(boxes: Array, settings: NmsSettings) -> Array:
+def _decay(boxes: Array, settings: Selection) -> Array:
     """Matrix NMS's factor for each of the boxes [4, K], which are sorted by falling score."""
     one = np.float32(1)
     largest = np.zeros(boxes.shape[1], np.float32)  # IoU with any earlier box

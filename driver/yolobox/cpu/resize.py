@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
-from typing import Any
-
 import numpy as np
 
-from .. import checks
 from ..golden import resize as golden
-from ..resize_spec import ResizeSpec
 from ..spec import Array
+from ..spec.resize import ResizeSpec
+from ..support import checks
+from ..support.optional import if_installed
 
 
 def resize(image: Array, spec: ResizeSpec) -> Array:
     """As `backend.Backend.resize`."""
-    cv2 = _opencv()
+    cv2 = if_installed("cv2")
     if cv2 is None:
         return golden.resize(image, spec)
     size = (spec.out_cols, spec.out_rows)
@@ -28,11 +25,3 @@ def resize(image: Array, spec: ResizeSpec) -> Array:
     if spec.levels is not None:
         out = cv2.LUT(out, np.frombuffer(spec.levels, np.uint8).reshape(1, 256, spec.channels))
     return out.reshape(spec.out_shape)
-
-
-@functools.cache
-def _opencv() -> Any:
-    try:
-        return importlib.import_module("cv2")
-    except ImportError:
-        return None

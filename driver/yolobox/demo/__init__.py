@@ -9,11 +9,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .. import boards, places, recording
-from ..errors import Error
-from ..files import read_names
-from ..photos import read_photo
+from .. import boards, places
+from ..media.photos import read_photo
+from ..models import recording
 from ..spec import Array
+from ..support.files import read_names
+from ..support.optional import require
 
 HEADS = Path(__file__).with_name("grace_hopper.npz")
 NAMES = Path(__file__).with_name("coco.names")
@@ -23,12 +24,7 @@ _CLASS_NUM = 80
 
 def photo() -> Array:
     """The photo that the heads were recorded on: RGB uint8 [600, 512, 3]."""
-    try:
-        import matplotlib
-    except ImportError as error:
-        raise Error(
-            f"the demo's photo comes with Matplotlib ({error}): pip install 'pynq-yolobox[bench]'"
-        ) from error
+    matplotlib = require("matplotlib", "the demo's photo")
     return read_photo(Path(matplotlib.get_data_path(), "sample_data", "grace_hopper.jpg"))
 
 

@@ -8,15 +8,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .. import profiling
+from ..backend import Step
 from ..cpu.layout import copy_into
+from ..cpu.nms import finish
 from ..hw.control import TRAILER
 from ..hw.settings import Tile, head_settings
 from ..hw.streams import anchor_floats, head_offsets
 from ..hw.yolo_box import BOX_ORDER, SLOTS
 from ..memory.pool import Pool
 from ..places import Place
-from ..resize_spec import ResizeSpec
 from ..spec import BOX_FIELDS, Array, Candidates, HeadSpec, Layout
+from ..spec.frame import FrameSpec, Rows
+from ..spec.resize import ResizeSpec
 from . import buffers, hierarchy, tiling
 from .buffers import OutOfMemoryError, Span
 from .overlay import open_overlay
@@ -51,8 +54,8 @@ class FpgaBackend:
         kernel.within_memory(run)
         return boxes, scores
 
-    def frame_decoder(self, specs: Sequence[HeadSpec], score_threshold: float) -> FpgaFrameDecoder:
-        return FpgaFrameDecoder(self._place, specs, score_threshold)
+    def prepare(self, spec: FrameSpec) -> FpgaFrame:
+        return FpgaFrame(self._place, spec)
 
     def resize(self, image: Array, spec: ResizeSpec) -> Array:
         return open_overlay(self._place).kernel(Resize).resize(image, spec)
@@ -60,9 +63,16 @@ class FpgaBackend:
     def resize_in_place(self, image: Array, room: Array, spec: ResizeSpec) -> bool:
         return open_overlay(self._place).kernel(Resize).resize_in_place(image, room, spec)
 
-    def head_offsets(self, specs: Sequence[HeadSpec]) -> list[int]:
-        bus_bytes = open_overlay(self._place).kernel(YoloBox).bus_bytes
-        return head_offsets([spec.nbytes for spec in specs], bus_bytes)[0]
+    def layout(self, sizes: Sequence[int]) -> tuple[list[int], int]:
+        return head_offsets(sizes, open_overlay(self._place).kernel(YoloBox).bus_bytes)
+
+    def allocate(self, nbytes: int) -> Array:
+        try:
+            memory: Array = buffers.allocate(self._device, nbytes).buffer
+        except OutOfMemoryError:
+            self.release()
+            memory = buffers.allocate(self._device, nbytes).buffer
+        return memory
 
     def has_kernel(self, op: str) -> bool:
         return open_overlay(self._place).has({"resize": Resize, "yolo_box": YoloBox}[op])
@@ -75,10 +85,11 @@ class FpgaBackend:
             design.release()
 
 
-class FpgaFrameDecoder:
+class FpgaFrame:
     """A frame is one job if its heads lie one after another, or all need a copy anyway."""
 
-    def __init__(self, place: Place, specs: Sequence[HeadSpec], score_threshold: float) -> None:
+    def __init__(self, place: Place, spec: FrameSpec) -> None:
+        self._spec, specs, score_threshold = spec, spec.heads, spec.selection.score_threshold
         self._place, self._specs, self._threshold = place, specs, score_threshold
         self._bus_bytes = self._kernel().bus_bytes
         self._offsets, self._nbytes = head_offsets([s.nbytes for s in specs], self._bus_bytes)
@@ -86,21 +97,15 @@ class FpgaFrameDecoder:
         self._cells = np.array([spec.cells for spec in specs], np.int64)
         self._one_job = len(specs) <= SLOTS and all(map(tiling.fits_chip, specs))
         self._heads = [head_settings(s, score_threshold) for s in specs] if self._one_job else []
-        self._buffers: list[Array] = []
 
-    def input_buffers(self) -> list[Array]:
-        kernel = self._kernel()
-        with kernel.lock:
-            if not self._buffers:
-                try:
-                    frame = kernel.allocate(self._nbytes)
-                except OutOfMemoryError:
-                    kernel.release()
-                    frame = kernel.allocate(self._nbytes)
-                self._buffers = self._views(frame.buffer)  # pynq buffers, with true addresses
-            return list(self._buffers)
+    def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
+        return finish(self.candidates(tensors, self._spec.decode_sizes(sizes)), sizes, self._spec)
 
-    def __call__(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
+    def steps(self) -> list[Step]:
+        why = "one job" if self._one_job else "a job for each tile, since the chip holds no more"
+        return [Step("decode", str(self._place), why), Step("select", "cpu", "it has no kernel")]
+
+    def candidates(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
         kernel = self._kernel()
 
         def run(room: int) -> Candidates:

@@ -14,8 +14,8 @@ from ..hw import resize_v1
 from ..hw.control import TRAILER, KernelId
 from ..hw.resize import INTERFACE_VERSION, MAX_SIDE
 from ..hw.resize_jobs import Band, Room, Settings, bands, packet_bytes, settings
-from ..resize_spec import ResizeSpec
 from ..spec import Array
+from ..spec.resize import ResizeSpec
 from .buffers import Span, Staging
 from .kernel import StreamKernel
 

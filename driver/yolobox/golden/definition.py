@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..sigmoid import sigmoid
 from ..spec import BOX_FIELDS, Array, HeadSpec
+from ..spec.sigmoid import sigmoid
 
 
 def logits(x: Array, spec: HeadSpec) -> Array:

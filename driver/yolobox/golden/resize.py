@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..hw.resize_taps import Taps, column_taps, row_taps
-from ..resize_spec import ResizeSpec
 from ..spec import Array
+from ..spec.resize import ResizeSpec
 
 _BAND_VALUES = 2**18  # the int32 temporaries of a band stay small, whatever the image
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..runtime.storage import Storage
-from ..runtime.tensor import Meta, Tensor
 from .fusion import FusedCall
 from .nodes import Ref
 from .steps import Step
+from .storage import Storage
+from .tensor import Meta, Tensor
 
 
 @dataclass

@@ -6,8 +6,9 @@ import html
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..detections import printable
 from ..places import is_cpu_place
+from ..support.text import printable
+from ..support.text import table as text_table
 from .nodes import Node
 from .plan import Plan
 
@@ -24,12 +25,10 @@ class _Row(NamedTuple):
 
 def table(plan: Plan) -> str:
     rows = [_Row("node", "runs on", "gives", "why"), *_rows(plan).values()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     tensors = sum(len(buffer.ranges) for buffer in plan.buffers)
     nbytes = sum(buffer.nbytes for buffer in plan.buffers)
     footer = f"{tensors} virtual tensor(s) in {len(plan.buffers)} buffer(s) of {nbytes:,} bytes"
-    return "\n".join([*lines, footer])
+    return f"{text_table(rows)}\n{footer}"
 
 
 def svg(plan: Plan) -> str:

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from .. import checks
 from ..ops.backends import open_device
-from ..ops.heads import image_sizes
+from ..ops.frames import prepare_frame
 from ..ops.nms import NmsCall, paddle_results
 from ..ops.yolo_box import YoloBoxCall
-from ..runtime.op import Call
-from ..runtime.storage import Storage
-from ..runtime.tensor import Tensor
 from ..spec import Array
+from ..spec.frame import FrameSpec
+from ..spec.head_checks import image_sizes
+from ..support import checks
+from .op import Call
 from .steps import Step
+from .storage import Storage
+from .tensor import Tensor
 
 
 class FusedCall(Call):
@@ -23,14 +25,14 @@ class FusedCall(Call):
     def __init__(self, decodes: Sequence[Step], nms: NmsCall) -> None:
         specs = [step.call.spec for step in decodes if isinstance(step.call, YoloBoxCall)]
         backend = open_device(decodes[0].place)
-        decoder = backend.frame_decoder(specs, nms.settings.score_threshold)
-        images, boxes = specs[0].images, sum(spec.boxes for spec in specs)
-        self.head_offsets = backend.head_offsets(specs)
+        spec = FrameSpec(tuple(specs), nms.settings)
+        frame = prepare_frame(backend, spec)
+        on_fabric = decodes[0].on_fabric
+        self.head_offsets = backend.layout([s.nbytes for s in specs])[0] if on_fabric else None
 
         def kernel(*arrays: Array) -> tuple[Array, Array, Array]:
             heads = [checks.contiguous(x, specs[0].dtype) for x in arrays[:-1]]
-            found = decoder(heads, image_sizes(arrays[-1], images))
-            return paddle_results(found, images, boxes, nms.settings)
+            return paddle_results(frame(heads, image_sizes(arrays[-1], spec.images)), spec)
 
         super().__init__(nms.name, kernel, nms.outputs)
 

@@ -11,16 +11,15 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from .. import checks
 from ..errors import Error, GraphError, ParamError
 from ..places import Place
-from ..runtime import op
-from ..runtime.storage import Heap, VirtualStorage
-from ..runtime.tensor import Meta, Tensor, check_owner
-from . import drawing
+from ..support import checks
+from . import drawing, op
 from .nodes import Bindings, Node, Parameter, Ref, bound, placed
 from .plan import Lane, Plan
+from .storage import Heap, VirtualStorage
 from .stream import Frame, pipeline
+from .tensor import Meta, Tensor, check_owner
 
 _DEFAULT_DEPTH_LIMIT = 4
 _MAX_DEPTH = 64

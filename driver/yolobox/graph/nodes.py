@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import checks, places
+from .. import places
 from ..errors import GraphError, ParamError
 from ..places import Place
-from ..runtime.op import Call, Function, Op, as_results
-from ..runtime.storage import Heap
-from ..runtime.tensor import Meta, Tensor, check_owner
+from ..support import checks
+from .op import Call, Function, Op, as_results
+from .storage import Heap
+from .tensor import Meta, Tensor, check_owner
 
 
 class Parameter:

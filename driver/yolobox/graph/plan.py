@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..places import is_cpu_place
-from ..runtime.storage import Heap
-from ..runtime.tensor import Tensor, empty
 from . import buffers, fusion, rules, steps
 from .nodes import Bindings, Node, Ref, bound
+from .storage import Heap
+from .tensor import Tensor, empty
 
 
 class Plan:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..runtime.storage import Storage, VirtualStorage
-from ..runtime.tensor import Tensor
 from .nodes import Bindings, Node, bound
+from .storage import Storage, VirtualStorage
+from .tensor import Tensor
 
 _Writes = dict[Storage, list[tuple[Node, Tensor]]]
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ..errors import DeviceError
 from ..places import Place, is_cpu_place
-from ..runtime.op import Call
-from ..runtime.storage import VirtualStorage
-from ..runtime.tensor import Meta, Tensor
 from .nodes import Bindings, Node, Ref, bound
+from .op import Call
+from .storage import VirtualStorage
+from .tensor import Meta, Tensor
 
 
 class Step(NamedTuple):

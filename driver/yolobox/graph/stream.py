@@ -7,13 +7,13 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from .. import checks
 from ..errors import ParamError
-from ..runtime.storage import Heap, Storage
-from ..runtime.tensor import Meta, Tensor, as_array, empty
+from ..support import checks
 from .nodes import Bindings, Ref, bound
 from .plan import Lane, Plan
 from .steps import Step
+from .storage import Heap, Storage
+from .tensor import Meta, Tensor, as_array, empty
 
 
 class Frame:

@@ -7,8 +7,8 @@ import functools
 
 import numpy as np
 
-from ..sigmoid import sigmoid
 from ..spec import Array
+from ..spec.sigmoid import sigmoid
 
 _INFINITY = 0x7F800000
 

@@ -154,8 +154,9 @@ def generated_files() -> dict[str, str]:
     """The text of each generated file, by its path in a checkout."""
     files = {}
     for name, interface in _interfaces().items():
-        files[f"hls/{name}.hpp"] = _cpp(name, interface)
-        files[f"vivado/rtl/{name}_pkg.sv"] = _systemverilog(name, interface)
+        folder = "common" if name == "yb_interface" else name.removesuffix("_interface")
+        files[f"hls/{folder}/{name}.hpp"] = _cpp(name, interface)
+        files[f"vivado/rtl/{folder}/{name}_pkg.sv"] = _systemverilog(name, interface)
     return files
 
 

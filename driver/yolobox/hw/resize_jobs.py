@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import DeviceError
-from ..resize_spec import ResizeSpec
+from ..spec.resize import ResizeSpec
 from . import bitfields
 from .control import TRAILER
 from .resize import LOAD_LEVELS, REGISTERS, WEIGHT_BITS, Option, Rests, Whole

@@ -10,8 +10,8 @@ import functools
 
 import numpy as np
 
-from ..resize_spec import ResizeSpec
 from ..spec import Array
+from ..spec.resize import ResizeSpec
 from .resize_jobs import Band, Settings, level_words, size_registers
 from .resize_taps import column_taps, row_taps
 

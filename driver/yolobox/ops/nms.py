@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks
-from ..cpu.nms import NmsSettings, suppress
+from ..cpu.nms import suppress
 from ..errors import ParamError
-from ..runtime.op import BuiltIn, Function, OpCall, Param
-from ..runtime.tensor import Meta, Tensor
+from ..graph.op import BuiltIn, Function, OpCall, Param
+from ..graph.tensor import Meta, Tensor
 from ..spec import BOX_FIELDS, Array, Candidates
-
-_INT32_MAX = 2**31 - 1
+from ..spec.frame import FrameSpec, Rows
+from ..spec.selection import Selection
+from ..support import checks
 
 
 def multiclass_nms(
@@ -60,15 +60,14 @@ def multiclass_nms(
     """
     if isinstance(bboxes, Tensor) or isinstance(scores, Tensor):
         return tuple(_MULTICLASS(**locals(), place="cpu"))
-    settings = NmsSettings(
-        "multiclass",
-        checks.real("score_threshold", score_threshold),
-        checks.integer("nms_top_k", nms_top_k, -1),
-        checks.integer("keep_top_k", keep_top_k, -1),
-        nms_threshold=checks.real("nms_threshold", nms_threshold),
-        normalized=checks.flag("normalized", normalized),
-        nms_eta=checks.real("nms_eta", nms_eta),
-        background_label=checks.integer("background_label", background_label, -1),
+    settings = Selection.checked(
+        score_threshold=score_threshold,
+        nms_top_k=nms_top_k,
+        keep_top_k=keep_top_k,
+        nms_threshold=nms_threshold,
+        normalized=normalized,
+        nms_eta=nms_eta,
+        background_label=background_label,
     )
     return _run(bboxes, scores, settings)
 
@@ -94,48 +93,34 @@ def matrix_nms(
     """
     if isinstance(bboxes, Tensor) or isinstance(scores, Tensor):
         return tuple(_MATRIX(**locals(), place="cpu"))
-    settings = NmsSettings(
-        "matrix",
-        checks.real("score_threshold", score_threshold),
-        checks.integer("nms_top_k", nms_top_k, -1),
-        checks.integer("keep_top_k", keep_top_k, -1),
-        normalized=checks.flag("normalized", normalized),
-        background_label=checks.integer("background_label", background_label, -1),
+    settings = Selection.checked(
+        nms="matrix",
+        score_threshold=score_threshold,
+        nms_top_k=nms_top_k,
+        keep_top_k=keep_top_k,
+        normalized=normalized,
+        background_label=background_label,
         post_threshold=checks.real("post_threshold", post_threshold),
-        use_gaussian=checks.flag("use_gaussian", use_gaussian),
-        gaussian_sigma=checks.real("gaussian_sigma", gaussian_sigma),
+        use_gaussian=use_gaussian,
+        gaussian_sigma=gaussian_sigma,
     )
     return _run(bboxes, scores, settings)
 
 
 def frame_settings(
     *,
-    score_threshold: float = 0.25,
-    nms: str = "multiclass",
-    nms_threshold: float = 0.45,
-    nms_top_k: int = 1000,
-    keep_top_k: int = 100,
-    normalized: bool = True,
+    score_threshold: float = Selection.score_threshold,
+    nms: str = Selection.nms,
+    nms_threshold: float = Selection.nms_threshold,
+    nms_top_k: int = Selection.nms_top_k,
+    keep_top_k: int = Selection.keep_top_k,
+    normalized: bool = Selection.normalized,
     post_threshold: float | None = None,
-    use_gaussian: bool = False,
-    gaussian_sigma: float = 2.0,
-) -> NmsSettings:
-    """The NMS of `Postprocessor` and of the op "nms", which has no background class."""
-    score_threshold = checks.real("score_threshold", score_threshold)
-    if post_threshold is None:
-        post_threshold = score_threshold
-    return NmsSettings(
-        kind=checks.choice("nms", nms, ("multiclass", "matrix")),
-        score_threshold=score_threshold,
-        nms_top_k=min(checks.integer("nms_top_k", nms_top_k, -1), _INT32_MAX),
-        keep_top_k=min(checks.integer("keep_top_k", keep_top_k, -1), _INT32_MAX),
-        nms_threshold=checks.real("nms_threshold", nms_threshold),
-        normalized=checks.flag("normalized", normalized),
-        background_label=-1,
-        post_threshold=checks.real("post_threshold", post_threshold),
-        use_gaussian=checks.flag("use_gaussian", use_gaussian),
-        gaussian_sigma=checks.real("gaussian_sigma", gaussian_sigma),
-    )
+    use_gaussian: bool = Selection.use_gaussian,
+    gaussian_sigma: float = Selection.gaussian_sigma,
+) -> Selection:
+    """The settings of the op "nms", which has no background class."""
+    return Selection.checked(**locals())
 
 
 def nms(*pairs: Array, **settings: Any) -> tuple[Array, Array, Array]:
@@ -144,7 +129,7 @@ def nms(*pairs: Array, **settings: Any) -> tuple[Array, Array, Array]:
     return _run(boxes, scores.transpose(0, 2, 1), frame_settings(**settings))
 
 
-def _run(bboxes: object, scores: object, settings: NmsSettings) -> tuple[Array, Array, Array]:
+def _run(bboxes: object, scores: object, settings: Selection) -> tuple[Array, Array, Array]:
     boxes, table = _tensors(bboxes, scores)
     images, boxes_per_image, _ = boxes.shape
     image, class_id, row = _passing(table, settings.score_threshold)
@@ -155,16 +140,20 @@ def _run(bboxes: object, scores: object, settings: NmsSettings) -> tuple[Array, 
         table[image, class_id, row],
         boxes.reshape(-1, BOX_FIELDS).take(image * boxes_per_image + row, axis=0),
     )
-    return paddle_results(candidates, images, boxes_per_image, settings)
-
-
-def paddle_results(
-    candidates: Candidates, images: int, boxes_per_image: int, settings: NmsSettings
-) -> tuple[Array, Array, Array]:
-    """`out`, `counts` and `index`."""
     out, counts, rows = suppress(candidates, images, settings)
     index = rows + np.repeat(np.arange(images) * boxes_per_image, counts)
     return out, counts, index.astype(np.int32)
+
+
+def paddle_results(images: Sequence[Rows], spec: FrameSpec) -> tuple[Array, Array, Array]:
+    """A frame's rows as the `out`, `counts` and `index` of Paddle's NMS, and in its order."""
+    counts = np.array([len(rows.score) for rows in images], np.int32)
+    image = np.repeat(np.arange(len(images)), counts)
+    xyxy, score, class_id, row = map(np.concatenate, zip(Rows.none(), *images, strict=True))
+    order = np.lexsort((image,) if spec.selection.nms == "matrix" else (class_id, image))
+    index = row + image * sum(head.boxes for head in spec.heads)
+    out = np.column_stack([class_id.astype(np.float32), score, xyxy])
+    return out[order], counts, index[order].astype(np.int32)
 
 
 def _tensors(bboxes: object, scores: object) -> tuple[Array, Array]:
@@ -239,7 +228,7 @@ def _infer_heads(*pairs: Meta, **settings: Any) -> list[tuple[object, object]]:
 
 class NmsCall(OpCall):
     @functools.cached_property
-    def settings(self) -> NmsSettings:
+    def settings(self) -> Selection:
         return frame_settings(**self.keywords)
 
 

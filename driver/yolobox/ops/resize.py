@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import functools
 import logging
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks, places
+from .. import places
 from ..errors import ParamError
+from ..graph.op import BuiltIn, OpCall, Param
+from ..graph.tensor import Meta, Tensor
 from ..hw.resize import MAX_SIDE
-from ..resize_spec import ResizeSpec
-from ..runtime.op import BuiltIn, OpCall, Param
-from ..runtime.tensor import Meta, Tensor
-from ..spec import MAX_IMAGE_SIDE, Array
+from ..spec import MAX_IMAGE_SIDE
+from ..spec.resize import ResizeSpec
+from ..support import checks
+from ..support.images import checked_image, image_shape
 from .backends import open_backend
 
 log = logging.getLogger(__name__)
@@ -48,30 +49,6 @@ def resize(image: ArrayLike, size: tuple[int, int], place: places.PlaceLike = No
     log.debug("resize on %s: %s", where, spec)
     out = open_backend(where).resize(pixels, spec)
     return out.reshape(_result_shape(spec))
-
-
-def checked_image(name: str, image: object) -> Array:
-    """uint8 [H, W, C], with any strides. An array is not copied."""
-    pillow = sys.modules.get("PIL.Image")  # whoever has such an image has imported this
-    if pillow is not None and isinstance(image, pillow.Image):
-        image = _plain_colours(name, image)
-    pixels = checks.array(name, image)
-    if pixels.dtype != np.uint8:
-        raise ParamError(f"{name} must have dtype uint8, not {pixels.dtype}")
-    return pixels.reshape(image_shape(name, pixels.shape))
-
-
-def image_shape(name: str, shape: tuple[int, ...]) -> tuple[int, int, int]:
-    """The rows, columns and channels of an image of that shape."""
-    if len(shape) not in (2, 3):
-        raise ParamError(f"{name} must have shape [H, W] or [H, W, channels], not {shape}")
-    rows, cols, channels = (*shape, 1)[:3]
-    if channels not in (1, 3, 4):
-        raise ParamError(
-            f"{name} must have 1, 3 or 4 channels, on its last axis, not {channels}: "
-            f"its shape is {shape}"
-        )
-    return rows, cols, channels
 
 
 def checked_size(size: object, place: places.Place) -> tuple[int, int]:
@@ -109,23 +86,6 @@ def _check_sides(name: str, width: int, height: int, place: places.Place) -> Non
             f"{name} must have sides from 1 to {limit} on {place}, "
             f"not {checks.show(width)}x{checks.show(height)}"
         )
-
-
-def _plain_colours(name: str, image: Any) -> Any:
-    """A PIL image whose bytes are grey, RGB or RGBA values: not palette indices, say."""
-    if image.mode.startswith(("I", "F")):
-        raise ParamError(f"{name} must have dtype uint8, not Pillow's mode {image.mode}")
-    if image.mode in ("L", "RGB", "RGBA"):
-        mode = image.mode
-    elif image.mode.endswith(("A", "a")) or "transparency" in image.info:
-        mode = "RGBA"
-    else:
-        mode = "L" if image.mode == "1" else "RGB"
-    try:
-        image.load()  # NumPy would hide why a file cannot be read
-        return image if mode == image.mode else image.convert(mode)
-    except (OSError, ValueError) as error:
-        raise ParamError(f"cannot read {name}: {error}") from error
 
 
 def _result_shape(spec: ResizeSpec) -> tuple[int, ...]:

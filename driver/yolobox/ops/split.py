@@ -11,18 +11,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..backend import Backend
-from ..resize_spec import ResizeSpec
-from ..spec import Array, Candidates, HeadSpec
+from ..backend import Backend, Step
+from ..cpu import CpuBackend
+from ..spec import Array, HeadSpec
+from ..spec.frame import FrameSpec, Rows
+from ..spec.resize import ResizeSpec
 
 Result = TypeVar("Result")
 
 
 class SplitBackend:
-    """Answers `backend.Backend`."""
+    """Implements `backend.Backend`. No memory serves several boards, so each copies its share."""
 
     def __init__(self, backends: Sequence[Backend]) -> None:
         self._backends = backends
+        self.layout, self.allocate = CpuBackend().layout, CpuBackend().allocate
 
     def decode(self, x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
         calls = [
@@ -32,36 +35,31 @@ class SplitBackend:
         boxes, scores = map(np.concatenate, zip(*_together(calls), strict=True))
         return boxes, scores
 
-    def frame_decoder(self, specs: Sequence[HeadSpec], score_threshold: float) -> SplitFrameDecoder:
-        return SplitFrameDecoder(self._backends, specs, score_threshold)
+    def prepare(self, spec: FrameSpec) -> SplitFrame:
+        return SplitFrame(self._backends, spec)
 
     def resize(self, image: Array, spec: ResizeSpec) -> Array:
-        return self._backends[0].resize(image, spec)  # one image is no batch
+        return self._backends[0].resize(image, spec)  # One image is no batch.
 
 
-class SplitFrameDecoder:
-    """Answers `backend.FrameDecoder`. No memory serves several boards, so each copies its share."""
+class SplitFrame:
+    """Implements `backend.Frame`."""
 
-    def __init__(self, backends: Sequence[Backend], specs: Sequence[HeadSpec], threshold: float):
-        self._decoders = [
-            (backend.frame_decoder([_part(spec, share) for spec in specs], threshold), share)
-            for backend, share in _shares(backends, specs[0].images)
-        ]
-        self._buffers = [np.zeros(spec.shape, spec.dtype) for spec in specs]
+    def __init__(self, backends: Sequence[Backend], spec: FrameSpec) -> None:
+        self._frames = []
+        for backend, share in _shares(backends, spec.images):
+            heads = tuple(_part(head, share) for head in spec.heads)
+            self._frames.append((backend.prepare(dataclasses.replace(spec, heads=heads)), share))
 
-    def input_buffers(self) -> list[Array]:
-        return list(self._buffers)
-
-    def __call__(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
+    def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
         calls = [
-            functools.partial(decoder, [x[share] for x in tensors], sizes[share])
-            for decoder, share in self._decoders
+            functools.partial(frame, [x[share] for x in tensors], sizes[share])
+            for frame, share in self._frames
         ]
-        parts = [
-            found._replace(image=found.image + np.int32(share.start))
-            for found, (_, share) in zip(_together(calls), self._decoders, strict=True)
-        ]
-        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+        return list(itertools.chain(*_together(calls)))
+
+    def steps(self) -> list[Step]:
+        return list(dict.fromkeys(step for frame, _ in self._frames for step in frame.steps()))
 
 
 def _shares(backends: Sequence[Backend], images: int) -> list[tuple[Backend, slice]]:

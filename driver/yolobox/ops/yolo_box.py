@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks, places
+from .. import places
 from ..cpu.numpy_decode import dense_shapes
-from ..runtime.op import BuiltIn, OpCall, Param
-from ..runtime.tensor import Meta, Tensor
+from ..graph.op import BuiltIn, OpCall, Param
+from ..graph.tensor import Meta, Tensor
 from ..spec import HeadSpec
-from . import heads
+from ..spec import head_checks as heads
+from ..support import checks
 from .backends import open_backend
 
 log = logging.getLogger(__name__)

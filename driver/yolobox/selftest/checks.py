@@ -7,17 +7,22 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from ..cpu.nms import finish
 from ..golden import kernel as golden_kernel
 from ..golden import resize as golden_resize
 from ..hw.control import TRAILER
 from ..hw.yolo_box import RECORD
 from ..ops.backends import open_backend
+from ..ops.frames import prepare_frame
 from ..places import Place, is_cpu_place
-from ..spec import Array, Candidates, Layout
+from ..spec import Array, Layout
+from ..spec.frame import FrameSpec, Rows
+from ..spec.selection import Selection
 from . import accuracy, jobs, model
 from .jobs import Head
 
 _THRESHOLD = 0.25
+_KEEP_ALL = Selection("multiclass", _THRESHOLD, -1, -1, nms_threshold=np.inf)
 
 
 class MismatchError(Exception):
@@ -62,16 +67,21 @@ def _frame(place: Place, heads: Sequence[Head]) -> None:
     """The dense results, then the candidates: from plain arrays, and from the place's buffers."""
     boxes, scores = zip(*(_dense(place, head) for head in heads), strict=True)
     want = model.passing(np.concatenate(boxes, 1), np.concatenate(scores, 1), _THRESHOLD)
-    specs = [head.spec for head in heads]
-    decoder = open_backend(place).frame_decoder(specs, _THRESHOLD)
-    buffers = decoder.input_buffers()
+    specs, sizes = [head.spec for head in heads], heads[0].sizes
+    spec, backend = FrameSpec(tuple(specs), _KEEP_ALL), open_backend(place)
+    frame = prepare_frame(backend, spec)
+    offsets, nbytes = backend.layout([head.x.nbytes for head in heads])
+    memory = backend.allocate(nbytes)
+    buffers: list[Array] = [
+        np.ndarray(head.x.shape, head.x.dtype, memory, at)
+        for head, at in zip(heads, offsets, strict=True)
+    ]
     for buffer, head in zip(buffers, heads, strict=True):
         buffer[...] = head.x
     for tensors in ([head.x for head in heads], buffers):
-        got = decoder(tensors, heads[0].sizes)
-        order = np.lexsort((got.class_id, got.row, got.image))
-        for name, ours, theirs in zip(Candidates._fields, got, want, strict=True):
-            _compare(f"candidates' {name}", ours[order], theirs.astype(ours.dtype), specs)
+        for got, rows in zip(frame(tensors, sizes), finish(want, sizes, spec), strict=True):
+            for name, ours, theirs in zip(Rows._fields, got, rows, strict=True):
+                _compare(f"candidates' {name}", ours, theirs.astype(ours.dtype), specs)
 
 
 def _dense(place: Place, head: Head) -> tuple[Array, Array]:

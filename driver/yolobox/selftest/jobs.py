@@ -13,8 +13,8 @@ import numpy as np
 from ..hw.settings import head_settings
 from ..hw.tables import CUTOFF, SOFTPLUS
 from ..hw.yolo_box import FLOAT_KEY_STEP, PLANE_CELLS, HeadSettings
-from ..resize_spec import ResizeSpec
 from ..spec import BOX_FIELDS, Array, HeadSpec, Layout
+from ..spec.resize import ResizeSpec
 
 _ANCHORS = ((10.0, 13.0), (62.0, 45.0), (373.0, 326.0))
 _SIZES = np.array([[427, 640], [1080, 1921]], np.int32)

@@ -84,7 +84,7 @@ def _read_rtl(kernel: KernelDesign) -> dict[str, bytes]:
     try:
         text = (kernel.folder / f"{kernel.top}.f").read_text(encoding="utf-8-sig")
         names = re.sub(r"(#|//).*", "", text).split()
-        return {f"rtl/{name}": (kernel.folder / name).read_bytes() for name in names}
+        return {f"rtl/{kernel.top}/{name}": (kernel.folder / name).read_bytes() for name in names}
     except OSError as error:
         raise DeviceError(f"cannot read the RTL of {kernel.top}: {error}") from error
 

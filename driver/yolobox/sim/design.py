@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..hw import resize, yolo_box
-from ..resources import RTL_DIR
+from ..support.resources import RTL_DIR
 
 _CONTROL_BASE = 0xA000_0000
 BLOCK_BYTES = 0x1_0000
@@ -25,8 +25,8 @@ class KernelDesign:
 
 
 KERNELS = (
-    KernelDesign("yolo_box", RTL_DIR, yolo_box.ADDRESS_BITS, yolo_box.REGISTERS),
-    KernelDesign("resize", RTL_DIR, resize.ADDRESS_BITS, resize.REGISTERS),
+    KernelDesign("yolo_box", RTL_DIR / "yolo_box", yolo_box.ADDRESS_BITS, yolo_box.REGISTERS),
+    KernelDesign("resize", RTL_DIR / "resize", resize.ADDRESS_BITS, resize.REGISTERS),
 )
 
 

@@ -1,0 +1,134 @@
+"""A Darknet network up to the logits of its heads, run by OpenCV's DNN module."""
+
+from __future__ import annotations
+
+import math
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..errors import Error, ParamError
+from ..models.darknet.network import Layer, Network
+from ..spec import Array
+from ..support import checks
+from ..support.files import FilePath, reading
+from ..support.optional import require
+
+_VERSION = struct.Struct("<3i")  # major, minor, revision; a count of images seen follows
+
+# Settings that change a layer's output in Darknet and that OpenCV would ignore, with the value
+# at which they change nothing.
+_UNSUPPORTED = {
+    "antialiasing": "0",
+    "binary": "0",
+    "coordconv": "0",
+    "dilation": "1",
+    "flipped": "0",
+    "maxpool_depth": "0",
+    "reverse": "0",
+    "scale": "1",
+    "scale_wh": "0",
+    "share_index": None,
+    "stride_x": None,
+    "stride_y": None,
+    "weights_type": "none",
+    "xnor": "0",
+}
+
+
+class Backbone:
+    """Turns a network's input into head tensors, in the order of the cfg's [yolo] sections."""
+
+    def __init__(self, network: Network, weights: FilePath) -> None:
+        self._cv2 = require("cv2", "running a Darknet network")
+        self._network = network
+        if network.input.channels not in (1, 3):
+            raise ParamError(f"{network.path} takes {network.input.channels} channels, not 1 or 3")
+        largest = max(network.input, *(layer.output for layer in network.layers), key=math.prod)
+        checks.tensor_size(f"a layer of {network.path}", 4 * math.prod(largest))
+        cfg = np.frombuffer(_opencv_cfg(network).encode(), np.uint8)
+        values = np.frombuffer(_read_weights(weights, network), np.uint8)
+        with self._opencv_errors():
+            self._net = self._cv2.dnn.readNetFromDarknet(cfg, values)
+        self._outputs = [
+            f"identity_{index}"
+            for index, layer in enumerate(network.layers)
+            if layer.section.kind == "yolo"
+        ]
+
+    def in_colours(self, photo: Array) -> Array:
+        """An RGB uint8 photo as it is, or in grey for a network with one channel."""
+        if self._network.input.channels == 1:
+            photo = self._cv2.cvtColor(photo, self._cv2.COLOR_RGB2GRAY)
+        return photo
+
+    def __call__(self, x: Array) -> list[Array]:
+        """The float32 NCHW logits for an input as `Preprocessor` makes it by default."""
+        with self._opencv_errors():
+            self._net.setInput(x)
+            return list(self._net.forward(self._outputs))
+
+    @contextmanager
+    def _opencv_errors(self) -> Iterator[None]:
+        cv2 = self._cv2
+        if not hasattr(cv2.dnn, "readNetFromDarknet"):
+            raise Error(
+                f"OpenCV {cv2.__version__} cannot read Darknet models: "
+                "pip install 'pynq-yolobox[detect]'"
+            )
+        logging = getattr(cv2.utils, "logging", cv2)  # older releases have it at the top
+        level = logging.setLogLevel(0)  # else it also prints what it raises
+        try:
+            yield
+        except cv2.error as error:
+            cause = " ".join(str(error.err).split())
+            raise ParamError(f"OpenCV cannot run {self._network.path}: {cause}") from error
+        finally:
+            logging.setLogLevel(level)
+
+
+def _opencv_cfg(network: Network) -> str:
+    """The network as plain text, with each [yolo] made a layer that passes its logits on."""
+    channels, height, width = network.input
+    lines = ["[net]", f"channels={channels}", f"height={height}", f"width={width}"]
+    squared = network.model.options.get("wh_mode") == "square"
+    kinds = [layer.section.kind for layer in network.layers]
+    for layer, following in zip(network.layers, [*kinds[1:], None], strict=True):
+        _check_supported(layer)
+        settings = dict(layer.settings)
+        if squared and following == "yolo" and settings.get("activation") == "logistic":
+            settings["activation"] = "linear"  # the decoder applies the sigmoid
+        lines.append("[dropout]" if layer.section.kind == "yolo" else f"[{layer.section.kind}]")
+        lines += [f"{key}={value}" for key, value in settings.items()]
+    return "\n".join(lines)
+
+
+def _check_supported(layer: Layer) -> None:
+    section = layer.section
+    for key, harmless in _UNSUPPORTED.items():
+        if section.values.get(key, harmless) != harmless:
+            raise section.error(f"has {key}={section.values[key]}, which OpenCV cannot run")
+    if "," in str(layer.settings.get("from")):
+        raise section.error("has more than one layer in from, which OpenCV cannot run")
+
+
+def _read_weights(path: FilePath, network: Network) -> bytes:
+    """The file, if it is as long as the network needs. OpenCV would take any length."""
+    with reading("weights", path) as file:
+        size = os.fstat(file.fileno()).st_size
+        major, minor, _ = _VERSION.unpack(file.read(_VERSION.size).ljust(_VERSION.size, b"\0"))
+        if not (0 <= major < 1000 and 0 <= minor < 1000):
+            raise ParamError(f"{path} is not a Darknet weights file")
+        header = _VERSION.size + (8 if major * 10 + minor >= 2 else 4)
+        needed = header + 4 * sum(layer.weights for layer in network.layers)
+        if size != needed:
+            cause = "are cut off, or belong" if size < needed else "belong"
+            raise ParamError(
+                f"weights {path} do not fit cfg {network.path}: they have {size:,} bytes and it "
+                f"needs {needed:,}, so they {cause} to another network"
+            )
+        file.seek(0)
+        return file.read()

@@ -1,0 +1,1 @@
+"""Photos, video and drawing."""

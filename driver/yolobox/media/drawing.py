@@ -1,0 +1,154 @@
+"""`yolobox.draw`: labelled boxes on a photo, with lines and letters that scale with it."""
+
+from __future__ import annotations
+
+import bisect
+import colorsys
+import math
+from typing import Any
+
+import numpy as np
+
+from ..detections import Detections
+from ..errors import ParamError
+from ..spec import Array
+from ..support import checks
+from ..support.images import is_pil, rgb
+from ..support.optional import require
+from ..support.text import printable
+
+Colour = tuple[int, int, int]
+Rectangle = tuple[int, int, int, int]
+
+_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2  # as a step of hue, it keeps neighbouring classes apart
+_SMALLEST_LETTERS = 9  # pixels
+_SMALL_LETTERS = 12
+_NO_SUCH_LETTER = "\uffff"
+
+
+def draw(image: Any, detections: Detections) -> Any:
+    """A copy of an image, in RGB, with a labelled box for each detection.
+
+    Parameters
+    ----------
+    image
+        uint8 [H, W] or [H, W, C] with 1, 3 or 4 channels, or a PIL image.
+    detections
+        Those of this image, in its pixels.
+
+    Returns
+    -------
+    A PIL image for a PIL image, else uint8 [H, W, 3].
+    """
+    if not isinstance(detections, Detections):
+        raise ParamError(
+            f"detections must be the Detections of one image, not a {type(detections).__name__}"
+        )
+    pillow = require("PIL.Image", "drawing")
+    pixels = rgb("image", image)
+    if pixels.size == 0:
+        raise ParamError(f"image must have pixels, not the shape {checks.show(pixels.shape)}")
+    canvas = pillow.fromarray(pixels)
+    _paint(canvas, detections)
+    return canvas if is_pil(image) else np.array(canvas)
+
+
+def _paint(image: Any, found: Detections) -> None:
+    pen = require("PIL.ImageDraw", "drawing").Draw(image)
+    letters = _letter_size(*image.size)
+    font, stroke = _font(letters), letters // 6
+    marks = [
+        (box, _legible(label, class_id, font), confidence, _colour(class_id))
+        for label, (xyxy, confidence, class_id) in zip(found.labels, found, strict=True)
+        if (box := _visible(xyxy, *image.size))
+    ]
+    for box, _, _, colour in reversed(marks):
+        pen.rectangle(box, outline=colour, width=stroke)
+
+    # The best detection chooses its label's spot first and is painted last, over every line.
+    _, top, _, bottom = font.getbbox("Ag")
+    texts = [_fitting(name, score, font, image.width - 2 * stroke) for _, name, score, _ in marks]
+    spots: list[Rectangle] = []
+    for (box, *_), text in zip(marks, texts, strict=True):
+        size = (font.getbbox(text)[2] + 2 * stroke, bottom - top + 2 * stroke)
+        spots.append(_spot(box, size, image.size, spots))
+    for (*_, colour), text, spot in zip(marks[::-1], texts[::-1], spots[::-1], strict=True):
+        pen.rectangle(spot, fill=colour)
+        pen.text((spot[0] + stroke, spot[1] + stroke - top), text, fill=(0, 0, 0), font=font)
+
+
+def _letter_size(width: int, height: int) -> int:
+    """The same share of any large photo. A thumbnail or a narrow strip must keep some picture."""
+    wanted = max(_SMALL_LETTERS, round(math.sqrt(width * height) / 40))
+    return max(_SMALLEST_LETTERS, min(wanted, min(width, height) // 8))
+
+
+def _fitting(name: str, confidence: float, font: Any, room: int) -> str:
+    """A label for a photo of this width. The confidence goes first, then the end of the name."""
+    if font.getbbox(whole := f"{name} {confidence:.2f}")[2] <= room // 2:
+        return whole
+    if font.getbbox(name)[2] <= room:
+        return name
+    ends = range(1, len(name))
+    kept = bisect.bisect_right(ends, room, key=lambda end: font.getbbox(f"{name[:end]}..")[2])
+    return f"{name[:kept]}.." if kept else name[:1]
+
+
+def _font(size: int) -> Any:
+    fonts = require("PIL.ImageFont", "drawing")
+    try:
+        return fonts.truetype("DejaVuSans.ttf", size)  # has more scripts than Pillow's own
+    except OSError:
+        pass
+    try:
+        return fonts.load_default(size)
+    except TypeError:  # before Pillow 10.1 it has one size
+        return fonts.load_default()
+
+
+def _legible(label: str, class_id: int, font: Any) -> str:
+    """The label, or the class number when the font lacks one of its letters."""
+    label = printable(label)
+    if label.isascii():
+        return label
+    try:
+        missing = bytes(font.getmask(_NO_SUCH_LETTER))
+        complete = all(c.isascii() or bytes(font.getmask(c)) != missing for c in label)
+    except UnicodeEncodeError:  # a bitmap font
+        complete = False
+    return label if complete else str(class_id)
+
+
+def _colour(class_id: int) -> Colour:
+    """A colour that is light enough for black letters."""
+    red, green, blue = colorsys.hsv_to_rgb((0.3 + class_id * _GOLDEN_RATIO) % 1, 0.6, 1)
+    return round(255 * red), round(255 * green), round(255 * blue)
+
+
+def _visible(xyxy: Array, width: int, height: int) -> Rectangle | None:
+    """The part of a box that lies on the photo."""
+    x0, y0, x1, y1 = xyxy.tolist()
+    if not (x0 <= x1 and y0 <= y1 and x0 < width and y0 < height and x1 >= 0 and y1 >= 0):
+        return None  # also for NaN
+    right, bottom = width - 1, height - 1
+    x0, y0, x1, y1 = np.clip([x0, y0, x1, y1], 0, [right, bottom] * 2).round().astype(int).tolist()
+    return x0, y0, x1, y1
+
+
+def _spot(
+    box: Rectangle, size: tuple[int, int], photo: tuple[int, int], taken: list[Rectangle]
+) -> Rectangle:
+    """A place for a label at an edge of its box: on the photo, and free if any such place is."""
+    width, height = size
+    left = max(0, min(box[0], photo[0] - width))
+    tops = (box[1] - height, box[1], box[1] + height, box[3] - height, box[3])
+    spots = [
+        (left, top, left + width - 1, top + height - 1)
+        for top in (max(0, min(top, photo[1] - height)) for top in tops)
+    ]
+    free = (spot for spot in spots if not any(_overlap(spot, other) for other in taken))
+    return next(free, spots[0])
+
+
+def _overlap(a: Rectangle, b: Rectangle) -> bool:
+    return a[0] <= b[2] and b[0] <= a[2] and a[1] <= b[3] and b[1] <= a[3]

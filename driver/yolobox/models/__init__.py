@@ -1,0 +1,1 @@
+"""Descriptions of networks: presets, Darknet cfgs and recordings. Nothing here runs one."""

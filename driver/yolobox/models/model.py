@@ -1,0 +1,55 @@
+"""What post-processing must know of a network: its heads, and how they are decoded."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from ..spec import head_checks as heads
+
+
+@dataclass(frozen=True, init=False)
+class Head:
+    """One output of a network.
+
+    Parameters
+    ----------
+    anchors
+        w0, h0, w1, h1, ... of this head alone, in pixels of the network's input.
+    downsample_ratio
+        Input pixels to a grid cell.
+    scale_x_y
+        Stretches the range of a box's centre about the middle of its cell.
+    input_scale
+        For an int8 head: logit = value * input_scale.
+    """
+
+    anchors: tuple[float, ...]
+    downsample_ratio: int
+    scale_x_y: float
+    input_scale: float | None
+
+    def __init__(
+        self,
+        anchors: ArrayLike,
+        downsample_ratio: int,
+        scale_x_y: float = 1.0,
+        input_scale: float | None = None,
+    ) -> None:
+        vars(self).update(  # the class is frozen
+            anchors=tuple(side for pair in heads.anchor_pairs(anchors) for side in pair),
+            downsample_ratio=heads.checked_ratio(downsample_ratio),
+            scale_x_y=heads.checked_scale_x_y(scale_x_y),
+            input_scale=heads.checked_input_scale(input_scale),
+        )
+
+
+class Model(NamedTuple):
+    """A network as a preset, a Darknet cfg or a recording describes it."""
+
+    heads: tuple[Head, ...]
+    class_num: int
+    options: Mapping[str, Any]  # keywords of Postprocessor that the network depends on

@@ -1,0 +1,109 @@
+"""The description of one head with anchors, and the candidates that decoding it gives."""
+
+from __future__ import annotations
+
+import enum
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..support.checks import Array
+
+BOX_FIELDS = 4
+"""tx, ty, tw and th lead each anchor's channels. Objectness follows, then the classes."""
+
+MAX_CLASSES = 4096
+MAX_ANCHORS = 64
+MAX_GRID_SIDE = 4096
+MAX_IMAGE_SIDE = 32768
+MAX_SCALE_X_Y = 4.0
+MAX_DOWNSAMPLE_RATIO = 4096
+ANCHOR_RANGE = (2.0**-10, 2.0**20)
+
+
+class Layout(enum.IntEnum):
+    """The order of a head's axes in memory."""
+
+    NCHW = 0
+    NHWC = 1
+    NSHWC = 2  # [N, S, H, W, 5 + C], as YOLOv5 exports it; never IoU-aware
+
+
+@dataclass(frozen=True)
+class HeadSpec:
+    """The shape of one head's tensor and the settings that decode it.
+
+    Every float is a value that float32 holds exactly, since Paddle rounds its settings first.
+    """
+
+    images: int
+    rows: int
+    cols: int
+    anchors: tuple[tuple[float, float], ...]  # (width, height) in network input pixels
+    class_num: int
+    conf_thresh: float
+    downsample_ratio: int
+    clip_bbox: bool = True
+    scale_x_y: float = 1.0
+    iou_aware: bool = False
+    iou_aware_factor: float = 0.5
+    layout: Layout = Layout.NCHW
+    input_scale: float | None = None  # None: float32 logits; else int8, logit = x * input_scale
+    square_wh: bool = False
+
+    @property
+    def cells(self) -> int:
+        """Grid positions in one plane."""
+        return self.rows * self.cols
+
+    @property
+    def boxes(self) -> int:
+        """Boxes in one image: Paddle's output rows."""
+        return len(self.anchors) * self.cells
+
+    @property
+    def fields(self) -> int:
+        """Channels of one anchor, its IoU channel aside."""
+        return BOX_FIELDS + 1 + self.class_num
+
+    @property
+    def channels(self) -> int:
+        return len(self.anchors) * (self.fields + self.iou_aware)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float32 if self.input_scale is None else np.int8)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        if self.layout is Layout.NCHW:
+            return (self.images, self.channels, self.rows, self.cols)
+        if self.layout is Layout.NHWC:
+            return (self.images, self.rows, self.cols, self.channels)
+        return (self.images, len(self.anchors), self.rows, self.cols, self.fields)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def split(self, x: Array) -> tuple[Array, Array | None]:
+        """Views of a contiguous tensor: fields [N, S, 5+C, H, W], and IoU [N, S, H, W] or None."""
+        if self.layout is Layout.NSHWC:
+            return x.transpose(0, 1, 4, 2, 3), None
+        planes = x if self.layout is Layout.NCHW else x.transpose(0, 3, 1, 2)
+        count = len(self.anchors)
+        first = count if self.iou_aware else 0
+        fields = planes[:, first:].reshape(self.images, count, self.fields, self.rows, self.cols)
+        return fields, planes[:, :count] if self.iou_aware else None
+
+
+class Candidates(NamedTuple):
+    """The (box, class) pairs of a batch whose score passes, in an order that the back end picks."""
+
+    image: Array  # int32 [K]
+    row: Array  # int64 [K]: Paddle's output row within the image, counted over the heads in order
+    class_id: Array  # int32 [K]
+    score: Array  # float32 [K]
+    box: Array  # float32 [K, 4]: x0, y0, x1, y1

@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: argument checks, files, optional imports and packaged data."""

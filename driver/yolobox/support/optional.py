@@ -1,0 +1,36 @@
+"""Packages that only some features need."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from typing import Any
+
+from ..errors import Error
+
+# Each package has a name that people know, and an extra of ours that installs it.
+_PACKAGES = {
+    "cv2": ("OpenCV", "detect"),
+    "PIL": ("Pillow", "detect"),
+    "matplotlib": ("Matplotlib", "bench"),
+}
+
+
+def require(module: str, purpose: str) -> Any:
+    """The module, or an Error that says how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        name, extra = _PACKAGES[module.partition(".")[0]]
+        raise Error(
+            f"{purpose} needs {name} ({error}): pip install 'pynq-yolobox[{extra}]'"
+        ) from error
+
+
+@functools.cache
+def if_installed(module: str) -> Any:
+    """The module, or None."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        return None
