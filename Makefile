@@ -17,7 +17,7 @@ help: ## List the targets
 
 install: .venv/installed ## Install the package, editable, with the development tools
 
-.venv/installed: pyproject.toml setup.py $(wildcard driver/yolobox/native/src/*)
+.venv/installed: pyproject.toml setup.cfg setup.py $(shell find driver/yolobox/native/src -type f)
 	@test -x $(BIN)/python || { $(PYTHON) -c '$(CHECK_PYTHON)' && $(PYTHON) -m venv .venv; }
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
@@ -63,4 +63,4 @@ generate: install ## Write the C++ headers and SystemVerilog packages from drive
 	$(BIN)/python -m yolobox.hw.generate .
 
 clean: ## Remove the environment and all that was built in this folder
-	rm -rf .venv build dist driver/*.egg-info driver/yolobox/cpu/*.so
+	rm -rf .venv build dist driver/*.egg-info driver/yolobox/*/*.so

@@ -28,10 +28,15 @@ def is_armv7() -> bool:
 
 
 if __name__ == "__main__":
+    import pybind11
+    from pybind11.setup_helpers import ParallelCompile
+
+    ParallelCompile().install()
     native = Extension(
         "yolobox.cpu._native",
-        sources=sorted(map(str, SOURCE.glob("*.cpp"))),
-        depends=sorted(map(str, SOURCE.glob("*.h"))),
+        sources=sorted(map(str, SOURCE.rglob("*.cpp"))),
+        depends=sorted(map(str, SOURCE.rglob("*.h"))),
+        include_dirs=[pybind11.get_include()],
         extra_compile_args=compile_flags(is_armv7()),
         extra_link_args=["-pthread"],
         language="c++",
