@@ -12,7 +12,7 @@ from .support.checks import Array
 from .support.text import printable
 
 _COLUMNS = ("class", "confidence", "x0", "y0", "x1", "y1")
-_SHOWN = 20  # rows of a repr
+_SHOWN = 20  # A repr shows this many rows.
 
 
 class Detections:

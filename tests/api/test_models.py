@@ -28,7 +28,6 @@ AS_SAVED = {
     "spaces": CFG.replace("=", " = ").replace(",", " ,\t").replace("\n", " \n\n\t"),
     "short names": CFG.replace("[convolutional]", "[conv]").replace("[net]", "[network]"),
     "a key twice": CFG.replace("scale_x_y=1.2", "scale_x_y=1.2\nscale_x_y=2"),
-    "full-width": CFG.replace("scale_x_y", "\uff53cale_x_y").replace(",", "\uff0c"),
     "a last comma": CFG.replace("30,24", "30,24,"),
 }
 
@@ -54,6 +53,8 @@ def test_heads_of_a_cfg(tmp_path, form):
         (CFG.replace("4,6,", "0,6,"), r"\[yolo\] anchors must be"),
         (CFG.replace("=leaky", "=", 1), "activation must be one word"),
         (CFG.replace("scale_x_y", "scale x y"), "expected key=value"),
+        (CFG.replace("scale_x_y", "\uff53cale_x_y"), "expected key=value"),
+        (CFG.replace(",", "\uff0c"), "where a number should be"),
         (CFG.replace("mask=2,3", "mask=3,4"), "mask"),
         (CFG.replace("classes=3", "classes=4"), "needs filters=18"),
         (CFG.replace("classes=3", "classes=4", 1), "classes=3, but the first"),

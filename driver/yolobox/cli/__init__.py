@@ -33,7 +33,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and give its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a class name may be in any script
+        sys.stdout.reconfigure(errors="backslashreplace")  # A class name may be in any script.
     try:
         args = _parser().parse_args(argv)
         _SUBCOMMANDS[args.subcommand].run(args)

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     if bool(args.photo) != (args.out is not None):
         raise ParamError("--out and --photo go together: the boxes are drawn on the photo")
     model, tensors, sizes = recording.load(args.heads)
-    pictures = outputs.plan_pictures(args.out, args.photo)
+    pictures = outputs.plan_drawings(args.out, args.photo)
     outputs.refuse_clashes(pictures, [args.heads, args.names, *args.photo])
     photos = _photos(args.photo, sizes) if pictures else []
     post = frames.postprocessor(frames.as_fed(model, args), args)

@@ -17,7 +17,6 @@ from ..detector.darknet import Backbone
 from ..errors import ParamError
 from ..media import video
 from ..media.drawing import draw
-from ..media.photos import picture_format
 from ..models import recording
 from ..models.darknet import read_cfg
 from ..spec import Array
@@ -47,14 +46,14 @@ def run(args: argparse.Namespace) -> None:
     backbone = Backbone(network, args.weights)
     inputs = sources.open_all(args.photos)
     paths = [source.path for source in inputs]
-    drawings = _plan_drawings(args.out, inputs)
+    drawings = outputs.plan_drawings(args.out, paths)
     if args.record is not None and any(source.video for source in inputs):
         raise ParamError("--record takes photos, not video")
     records = outputs.plan("--record", args.record, paths, ".npz")
     outputs.refuse_clashes(drawings + records, [args.cfg, args.weights, args.names, *paths])
     model = frames.as_fed(network.model, args)
     pictures = sources.pictures(inputs)
-    first = next(pictures)  # so that a first photo that is no picture starts no board
+    first = next(pictures)  # A first photo that cannot be read then starts no board.
     post = frames.postprocessor(model, args)
     results = Detector(network, backbone, post, args.letterbox).results(
         itertools.chain([first], pictures)
@@ -72,24 +71,11 @@ def run(args: argparse.Namespace) -> None:
                     done(frames.report(title, found, post.place, work, args.json))
 
 
-def _plan_drawings(target: str | None, inputs: list[sources.Source]) -> list[Path]:
-    """A picture file for each photo, and a video file for each video."""
-    paths = outputs.plan("--out", target, [source.path for source in inputs], ".jpg")
-    for index, (path, source) in enumerate(zip(paths, inputs, strict=False)):
-        if source.video is None:
-            picture_format(path)
-        elif path == Path(target or ""):
-            video.check_writable(path)
-        else:
-            (paths[index],) = outputs.plan("--out", target, [source.path], ".mp4")
-    return paths
-
-
 @contextmanager
 def _canvas(
     source: sources.Source, path: Path | None
 ) -> Iterator[Callable[[Array, Detections], None]]:
-    """Gives a function that draws one of the source's pictures into `path`, if there is one."""
+    """Give a function that draws one of the source's pictures into `path`, if there is one."""
     if path is None:
         yield lambda pixels, found: None
     elif source.video is None:

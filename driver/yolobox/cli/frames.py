@@ -17,7 +17,7 @@ from ..support import checks
 from ..support.files import read_names
 from ..support.text import printable
 
-Work = Mapping[str, Profile]  # of each kernel that was simulated
+Work = Mapping[str, Profile]  # It has an entry for each kernel that was simulated.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..detections import Detections
 from ..errors import ParamError
+from ..media import video
 from ..media.drawing import draw
 from ..media.photos import encode_picture, picture_format
 from ..spec import Array
@@ -43,10 +44,16 @@ def _check_writable(path: Path, may_make_folder: bool) -> None:
         raise ParamError(f"cannot write {path}: Permission denied")
 
 
-def plan_pictures(target: str | None, photos: Sequence[str]) -> list[Path]:
-    paths = plan("--out", target, photos, ".jpg")
-    for path in paths:
-        picture_format(path)
+def plan_drawings(target: str | None, sources: Sequence[str]) -> list[Path]:
+    """The files of --out: a picture for each photo, and a video for each video."""
+    paths = plan("--out", target, sources, ".jpg")
+    for index, (path, source) in enumerate(zip(paths, sources, strict=False)):
+        if not video.is_video(source):
+            picture_format(path)
+        elif path == Path(target or ""):
+            video.check_writable(path)
+        else:
+            (paths[index],) = plan("--out", target, [source], ".mp4")
     return paths
 
 

@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+
+from ..support.optional import if_installed
 
 _DELAY_SECONDS = 0.5
 
 
 @contextmanager
 def bar(total: int, unit: str = "image") -> Iterator[Callable[[str], None]]:
-    """Gives a function that prints one unit's result on stdout and counts the unit as done."""
-    try:
-        from tqdm import tqdm
-    except ImportError:
+    """Give a function that prints one unit's result on stdout and counts the unit as done."""
+    if (tqdm := if_installed("tqdm")) is None:
         yield _print
         return
-    with tqdm(total=total, unit=unit, delay=_DELAY_SECONDS, leave=False, disable=None) as shown:
-        start = time.monotonic()
+    with tqdm.tqdm(total=total, unit=unit, delay=_DELAY_SECONDS, leave=False, disable=None) as line:
 
         def step(text: str) -> None:
-            visible = time.monotonic() - start >= _DELAY_SECONDS
-            if visible:
-                shown.clear()
-            _print(text)
-            shown.update()
-            if visible:
-                shown.refresh()
+            line.update()
+            # Writing through tqdm draws the bar, so that waits until the delay has passed.
+            late = line.format_dict.get("elapsed", 0) > _DELAY_SECONDS
+            with line.external_write_mode() if late else nullcontext():
+                _print(text)
 
         yield step
 

@@ -7,23 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ParamError
-from ..media.photos import read_photo
+from ..media.photos import is_photo, read_photo
 from ..media.video import Video, is_video
 from ..spec import Array
 from ..support.files import reading
-
-_PHOTO_SUFFIXES = {
-    ".bmp",
-    ".gif",
-    ".jpeg",
-    ".jpg",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
-}
 
 
 class Source(NamedTuple):
@@ -32,13 +19,13 @@ class Source(NamedTuple):
 
 
 class Picture(NamedTuple):
-    source: int  # its place in the list
+    source: int  # This is the index of its Source.
     title: str
     pixels: Array
 
 
 def open_all(arguments: Sequence[str]) -> list[Source]:
-    """A mistyped name stops the run here, not after the photos before it."""
+    """Open each input once, so that a mistyped name stops the run before any work."""
     sources = []
     for path in (path for argument in arguments for path in _expanded(argument)):
         with reading("video" if is_video(path) else "photo", path):
@@ -48,7 +35,7 @@ def open_all(arguments: Sequence[str]) -> list[Source]:
 
 
 def count(sources: Sequence[Source]) -> int:
-    """Of the pictures, as far as the videos state it."""
+    """The number of pictures, taking each video at its stated length."""
     return sum(source.video.stated_frames if source.video else 1 for source in sources)
 
 
@@ -68,11 +55,7 @@ def _expanded(argument: str) -> list[str]:
         entries = sorted(Path(argument).iterdir())
     except OSError as error:
         raise ParamError(f"cannot read folder {argument}: {error.strerror}") from error
-    photos = [
-        str(path)
-        for path in entries
-        if path.suffix.lower() in _PHOTO_SUFFIXES and path.is_file() and path.name[0] != "."
-    ]
+    photos = [str(each) for each in entries if is_photo(each) and each.is_file()]
     if not photos:
         raise ParamError(f"folder {argument} holds no photos")
     return photos

@@ -20,9 +20,8 @@ from ..support.text import printable
 Colour = tuple[int, int, int]
 Rectangle = tuple[int, int, int, int]
 
-_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2  # as a step of hue, it keeps neighbouring classes apart
-_SMALLEST_LETTERS = 9  # pixels
-_SMALL_LETTERS = 12
+_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2  # This step of hue keeps neighbouring classes apart.
+_SMALLEST_LETTERS, _SMALL_LETTERS = 9, 12  # These are font sizes in pixels.
 _NO_SUCH_LETTER = "\uffff"
 
 
@@ -34,7 +33,7 @@ def draw(image: Any, detections: Detections) -> Any:
     image
         uint8 [H, W] or [H, W, C] with 1, 3 or 4 channels, or a PIL image.
     detections
-        Those of this image, in its pixels.
+        The detections of this image, in its pixels.
 
     Returns
     -------
@@ -78,31 +77,31 @@ def _paint(image: Any, found: Detections) -> None:
 
 
 def _letter_size(width: int, height: int) -> int:
-    """The same share of any large photo. A thumbnail or a narrow strip must keep some picture."""
+    """A font size that grows with the photo, but does not hide a thumbnail or a narrow strip."""
     wanted = max(_SMALL_LETTERS, round(math.sqrt(width * height) / 40))
     return max(_SMALLEST_LETTERS, min(wanted, min(width, height) // 8))
 
 
-def _fitting(name: str, confidence: float, font: Any, room: int) -> str:
+def _fitting(name: str, confidence: float, font: Any, width: int) -> str:
     """A label for a photo of this width. The confidence goes first, then the end of the name."""
-    if font.getbbox(whole := f"{name} {confidence:.2f}")[2] <= room // 2:
+    if font.getbbox(whole := f"{name} {confidence:.2f}")[2] <= width // 2:
         return whole
-    if font.getbbox(name)[2] <= room:
+    if font.getbbox(name)[2] <= width:
         return name
     ends = range(1, len(name))
-    kept = bisect.bisect_right(ends, room, key=lambda end: font.getbbox(f"{name[:end]}..")[2])
+    kept = bisect.bisect_right(ends, width, key=lambda end: font.getbbox(f"{name[:end]}..")[2])
     return f"{name[:kept]}.." if kept else name[:1]
 
 
 def _font(size: int) -> Any:
     fonts = require("PIL.ImageFont", "drawing")
     try:
-        return fonts.truetype("DejaVuSans.ttf", size)  # has more scripts than Pillow's own
+        return fonts.truetype("DejaVuSans.ttf", size)  # It has more scripts than Pillow's own font.
     except OSError:
         pass
     try:
         return fonts.load_default(size)
-    except TypeError:  # before Pillow 10.1 it has one size
+    except TypeError:  # Before Pillow 10.1 the default font has one size.
         return fonts.load_default()
 
 
@@ -114,7 +113,7 @@ def _legible(label: str, class_id: int, font: Any) -> str:
     try:
         missing = bytes(font.getmask(_NO_SUCH_LETTER))
         complete = all(c.isascii() or bytes(font.getmask(c)) != missing for c in label)
-    except UnicodeEncodeError:  # a bitmap font
+    except UnicodeEncodeError:  # A bitmap font has Latin-1 alone.
         complete = False
     return label if complete else str(class_id)
 
@@ -129,7 +128,7 @@ def _visible(xyxy: Array, width: int, height: int) -> Rectangle | None:
     """The part of a box that lies on the photo."""
     x0, y0, x1, y1 = xyxy.tolist()
     if not (x0 <= x1 and y0 <= y1 and x0 < width and y0 < height and x1 >= 0 and y1 >= 0):
-        return None  # also for NaN
+        return None  # A NaN corner comes here too.
     right, bottom = width - 1, height - 1
     x0, y0, x1, y1 = np.clip([x0, y0, x1, y1], 0, [right, bottom] * 2).round().astype(int).tolist()
     return x0, y0, x1, y1

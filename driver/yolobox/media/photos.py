@@ -14,14 +14,22 @@ from ..support.files import FilePath, reading
 from ..support.images import rgb
 from ..support.optional import require
 
-_JPEG_QUALITY = 92  # lower, and thin coloured lines and small labels smear
+_JPEG_QUALITY = 92  # At a lower quality, thin coloured lines and small labels smear.
+# Pillow knows these endings too, but in a folder of photos they are data, documents or video.
+_NOT_PHOTOS = {None, "BUFR", "EPS", "GRIB", "HDF5", "MPEG", "PALM", "PDF", "WMF"}
+
+
+def is_photo(path: Path) -> bool:
+    """Whether a file is not hidden, and has the ending of a format that Pillow reads."""
+    formats = require("PIL.Image", "reading a photo").registered_extensions()
+    return formats.get(path.suffix.lower()) not in _NOT_PHOTOS and not path.name.startswith(".")
 
 
 def read_photo(path: FilePath) -> Array:
-    """uint8 [H, W, 3], turned as its EXIF data says. Alpha is dropped."""
+    """The photo as uint8 [H, W, 3], turned as its EXIF data says. Alpha is dropped."""
     pillow = require("PIL.Image", "reading a photo")
     with reading("photo", path) as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of large pictures and odd metadata, which do no harm
+        warnings.simplefilter("ignore")  # Large pictures and odd metadata do no harm.
         try:
             with pillow.open(file) as image:
                 if max(image.size) > MAX_IMAGE_SIDE:
@@ -44,7 +52,7 @@ def picture_format(path: FilePath) -> str:
 
 
 def encode_picture(picture: Array, path: FilePath) -> bytes:
-    """The bytes of a file of that name."""
+    """The picture's bytes in the format that the ending of `path` asks for."""
     name = picture_format(path)
     options = {"quality": _JPEG_QUALITY, "subsampling": 0} if name == "JPEG" else {}
     file = io.BytesIO()

@@ -14,11 +14,11 @@ from ..support.optional import require
 
 _CODECS = {".avi": "MJPG", ".m4v": "mp4v", ".mkv": "mp4v", ".mov": "mp4v", ".mp4": "mp4v"}
 _SUFFIXES = {*_CODECS, ".mpeg", ".mpg", ".ts", ".webm", ".wmv"}
-_USUAL_RATE = 25.0  # for a file that states none
+_USUAL_RATE = 25.0  # A file that states no frame rate gets this one.
 
 
 def is_video(path: FilePath) -> bool:
-    """By the ending of its name."""
+    """Whether the name ends as a video's does."""
     return Path(path).suffix.lower() in _SUFFIXES
 
 
@@ -78,12 +78,12 @@ class VideoWriter:
 
 
 def _plain_name(path: FilePath) -> str:
-    """Absolute, or FFmpeg would take the start of "12:30.mp4" for a protocol."""
+    """The absolute path, since FFmpeg would take the start of "12:30.mp4" for a protocol."""
     return str(Path(path).absolute())
 
 
 def _opencv() -> Any:
-    # Else both print what is raised here anyway.
+    # OpenCV and FFmpeg would otherwise print the faults that this module raises.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     cv2 = require("cv2", "video")
     getattr(cv2.utils, "logging", cv2).setLogLevel(0)

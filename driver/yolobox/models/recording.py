@@ -17,7 +17,7 @@ from ..support import checks
 from ..support.files import FilePath, reading
 from .model import Head, Model
 
-# What NumPy and zipfile raise for a damaged archive.
+# NumPy and zipfile raise these for a damaged archive.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError)
 _NPY_HEADER_BYTES = 128
 

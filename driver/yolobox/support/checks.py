@@ -19,7 +19,8 @@ Array = NDArray[Any]
 MAX_TENSOR_BYTES = 2**31
 
 _WARNS_OF_RAGGED_LISTS = np.lib.NumpyVersion(np.__version__) < "1.24.0"
-# A call checks a dozen numbers, and NumPy or an abstract class would outlast a small decode.
+# A call checks a dozen numbers. Through NumPy or an abstract class, that would take longer than
+# a small decode, so the plain types come first.
 _REAL = (float, int, numbers.Real)
 _NUMPY = (np.generic, np.ndarray)
 _FLOAT32 = struct.Struct("<f")
@@ -77,7 +78,7 @@ def array(name: str, value: object) -> Array:
     """An array of integers or floats. An array is not copied."""
     try:
         if _WARNS_OF_RAGGED_LISTS and isinstance(value, list | tuple):
-            np.asarray(value, np.float64)  # given a dtype, it raises instead
+            np.asarray(value, np.float64)  # With a dtype, it raises instead of warning.
         result = np.asarray(value)
     except (TypeError, ValueError, OverflowError) as error:
         raise ParamError(f"{name} must be a rectangular array of numbers") from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -15,8 +16,8 @@ from . import checks
 
 FilePath = str | os.PathLike[str]
 
-_MAX_TEXT_BYTES = 2**22  # a hundred times the largest published cfg
-_NAME_COMMENT = re.compile(r"^\s*#.*|\s#(\s.*)?$")  # leaves "C#" and "player #1" alone
+_MAX_TEXT_BYTES = 2**22  # This is a hundred times the largest published cfg.
+_NAME_COMMENT = re.compile(r"^\s*#.*|\s#(\s.*)?$")  # "C#" and "player #1" are names.
 
 
 @contextmanager
@@ -32,17 +33,16 @@ def reading(what: str, path: FilePath) -> Iterator[BinaryIO]:
 
 
 def text_lines(what: str, path: FilePath) -> list[str]:
-    """The lines of a UTF-8 or UTF-16 file. A byte that is not text becomes U+FFFD."""
+    """The lines of a file in UTF-8, or in UTF-16 with a BOM. An invalid byte becomes U+FFFD."""
     with reading(what, path) as file:
         data = file.read(_MAX_TEXT_BYTES + 1)
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8", errors="replace")
+    encoding = "utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read()
     if "\0" in text:
         raise ParamError(f"{what} {path} is not a text file in UTF-8, or in UTF-16 with a BOM")
     if len(data) > _MAX_TEXT_BYTES:
         raise ParamError(f"{what} {path} is larger than {_MAX_TEXT_BYTES // 2**20} MiB")
-    # Not splitlines, which also breaks at form feeds and so would miscount the lines.
-    return re.split("\r\n|\r|\n", text.replace("\ufeff", "").rstrip("\x1a"))
+    return text.split("\n")
 
 
 def read_names(path: FilePath, class_num: int) -> list[str]:

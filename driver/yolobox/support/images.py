@@ -47,7 +47,7 @@ def rgb(name: str, image: Any) -> Array:
 
 
 def is_pil(image: object) -> bool:
-    """Whoever has such an image has imported Pillow, though another thread may be doing so now."""
+    """Whether this is a PIL image. Pillow may be absent, or half imported by another thread."""
     return isinstance(image, getattr(sys.modules.get("PIL.Image"), "Image", ()))
 
 

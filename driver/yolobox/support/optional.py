@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 from typing import Any
@@ -30,7 +31,5 @@ def require(module: str, purpose: str) -> Any:
 @functools.cache
 def if_installed(module: str) -> Any:
     """The module, or None."""
-    try:
+    with contextlib.suppress(ImportError):
         return importlib.import_module(module)
-    except ImportError:
-        return None

@@ -1,4 +1,4 @@
-"""Darknet models: what a cfg file says of the heads, and a backbone that OpenCV runs."""
+"""What a Darknet cfg file says of a network's layers and heads."""
 
 from .network import Network, read_cfg
 

@@ -22,8 +22,8 @@ class Shape(NamedTuple):
 class Layer(NamedTuple):
     section: Section
     output: Shape
-    settings: dict[str, int | str]  # all that its output depends on, Darknet's defaults filled in
-    weights: int = 0  # floats that it takes from the weights file
+    settings: dict[str, int | str]  # They decide its output, and have Darknet's defaults filled in.
+    weights: int = 0  # It takes this many floats from the weights file.
 
 
 class Network(NamedTuple):

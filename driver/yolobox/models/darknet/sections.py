@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import unicodedata
 from dataclasses import dataclass, field
 
 from ...errors import ParamError
@@ -18,7 +17,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORE
 @dataclass
 class Section:
     kind: str
-    where: str  # the file and line of its heading
+    where: str  # Errors start with this: the file and the line of the heading.
     values: dict[str, str] = field(default_factory=dict)
 
     def error(self, message: str) -> ParamError:
@@ -65,14 +64,13 @@ def read_sections(path: FilePath) -> list[Section]:
     sections: list[Section] = []
     for number, whole in enumerate(text_lines("cfg", path), 1):
         where = f"{path}, line {number}"
-        plain = unicodedata.normalize("NFKC", whole)  # full-width letters, digits and commas
-        line = re.split(r"#|^\s*;|\s;", plain)[0].strip()
+        line = re.split(r"#|^\s*;|\s;", whole)[0].strip()
         key, equals, value = (part.strip() for part in line.partition("="))
         if heading := re.fullmatch(r"\[\s*(\w+)\s*\]", line):
             kind = heading[1].lower()
             sections.append(Section(_ALIASES.get(kind, kind), where))
         elif sections and equals and re.fullmatch(r"[\w.-]+", key, re.ASCII):
-            sections[-1].values.setdefault(key.lower(), value)  # Darknet takes the first of two
+            sections[-1].values.setdefault(key.lower(), value)  # Darknet takes the first of two.
         elif line:
             expected = "key=value or a [section]" if sections else "[net]"
             raise ParamError(f"{where}: expected {expected}, not {checks.show(line)}")
