@@ -10,7 +10,6 @@ import numpy as np
 
 from .. import profiling
 from ..errors import DeviceError
-from ..hw import resize_v1
 from ..hw.control import TRAILER, KernelId
 from ..hw.resize import INTERFACE_VERSION, MAX_SIDE
 from ..hw.resize_jobs import Band, Room, Settings, bands, packet_bytes, settings
@@ -32,13 +31,13 @@ class Resize(StreamKernel):
         "xilinx.com:module_ref:resize_ip:1.0",
     ]
     kernel_id = KernelId.RESIZE
+    oldest_version = 2
     newest_version = INTERFACE_VERSION
     least_room = 4 * 4 * MAX_SIDE  # half of that must hold two of the longest rows
 
     def __init__(self, description: dict[str, Any]) -> None:
         self._resident: dict[int, bytes] = {}
         super().__init__(description)
-        self._settings = resize_v1.settings if self.version == 1 else settings
         self._source = Staging(self.device)  # for an image that cannot be read in place
         self._target = Staging(self.device, for_results=True)
         self._table_packets: dict[bytes, Span] = {}  # oldest first
@@ -129,7 +128,7 @@ class Resize(StreamKernel):
     def _job(
         self, spec: ResizeSpec, band: Band, source: Span, target: Span, unread: bool = False
     ) -> None:
-        wanted = self._settings(spec, band)
+        wanted = settings(spec, band)
         self.recover()
         stale = [
             table for table, data in wanted.tables.items() if self._resident.get(table) != data

@@ -50,3 +50,16 @@ class Whole:
 
     origin: int = bits(12, "the row of the whole image that the input packet starts with")
     last: int = bits(12, "the last row of the whole result")
+
+
+# `make generate` writes these into the C++ header and the SystemVerilog package.
+CONSTANTS = {
+    "INTERFACE_VERSION": INTERFACE_VERSION,
+    "ADDRESS_BITS": ADDRESS_BITS,
+    "MAX_SIDE": MAX_SIDE,
+    "RING_BYTES": RING_BYTES,
+    "WEIGHT_BITS": WEIGHT_BITS,
+    "LOAD_LEVELS": LOAD_LEVELS,
+    **{f"OPTION_{name}": int(flag) for name, flag in Option.__members__.items()},
+}
+RECORDS = {"rests": Rests, "whole": Whole}
