@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..backend import Step
 from ..golden import resize as golden
 from ..spec import Array
 from ..spec.resize import ResizeSpec
@@ -11,17 +12,31 @@ from ..support import checks
 from ..support.optional import if_installed
 
 
+class CpuResizer:
+    """Implements `backend.Resizer`."""
+
+    def __init__(self, spec: ResizeSpec) -> None:
+        self._spec, self._cv2 = spec, if_installed("cv2")
+        self._plain = not (spec.swap_rb or spec.levels or spec.scaling or any(spec.bars[:4]))
+
+    def __call__(self, image: Array, out: Array) -> None:
+        spec, cv2 = self._spec, self._cv2
+        if cv2 is None:
+            golden.paint(golden.interpolate(image, spec), out, spec)
+            return
+        shape = (spec.out_rows, spec.out_cols, spec.channels)
+        pixels: Array = np.ndarray(shape, np.uint8, out if self._plain else None)
+        source = checks.contiguous(image, np.uint8)
+        cv2.resize(source, (spec.out_cols, spec.out_rows), pixels, interpolation=cv2.INTER_LINEAR)
+        if not self._plain:
+            golden.paint(pixels, out, spec)
+
+    def steps(self) -> list[Step]:
+        return [Step("resize", "cpu", "OpenCV" if self._cv2 else "NumPy, without OpenCV")]
+
+
 def resize(image: Array, spec: ResizeSpec) -> Array:
     """As `backend.Backend.resize`."""
-    cv2 = if_installed("cv2")
-    if cv2 is None:
-        return golden.resize(image, spec)
-    size = (spec.out_cols, spec.out_rows)
-    out: Array = cv2.resize(
-        checks.contiguous(image, np.uint8), size, interpolation=cv2.INTER_LINEAR
-    )
-    if spec.swap_rb:
-        out = cv2.cvtColor(out, cv2.COLOR_RGB2BGR if spec.channels == 3 else cv2.COLOR_RGBA2BGRA)
-    if spec.levels is not None:
-        out = cv2.LUT(out, np.frombuffer(spec.levels, np.uint8).reshape(1, 256, spec.channels))
-    return out.reshape(spec.out_shape)
+    out = np.empty(spec.out_shape, np.uint8)
+    CpuResizer(spec)(image, out)
+    return out

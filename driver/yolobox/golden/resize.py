@@ -12,17 +12,22 @@ _BAND_VALUES = 2**18  # the int32 temporaries of a band stay small, whatever the
 
 
 def resize(image: Array, spec: ResizeSpec) -> Array:
-    """uint8 [H, W, C] to a new array of `spec.out_shape`."""
+    """The whole result for a uint8 [H, W, C] image, as a new array."""
+    return paint(interpolate(image, spec), np.empty(spec.out_nbytes, np.uint8), spec)
+
+
+def interpolate(image: Array, spec: ResizeSpec) -> Array:
+    """The image at its new size, with its own channels and values."""
     columns = column_taps(spec.cols, spec.out_cols)
     rows = row_taps(spec.rows, spec.out_rows)
-    out = np.empty(spec.out_shape, np.uint8)
-    step = max(_BAND_VALUES // max(spec.row_bytes, spec.out_row_bytes), 1)
+    out = np.empty((spec.out_rows, spec.out_cols, spec.channels), np.uint8)
+    step = max(_BAND_VALUES // max(spec.row_bytes, out[0].size), 1)
     for start in range(0, spec.out_rows, step):
         band = slice(start, start + step)
         upper = _across(image[rows.first[band]], columns) * rows.first_weight[band, None, None]
         lower = _across(image[rows.second[band]], columns) * rows.second_weight[band, None, None]
         out[band] = ((upper >> 16) + (lower >> 16) + 2) >> 2
-    return recolour(out, spec)
+    return out
 
 
 def _across(rows: Array, taps: Taps) -> Array:
@@ -32,12 +37,20 @@ def _across(rows: Array, taps: Taps) -> Array:
     return blend
 
 
-def recolour(pixels: Array, spec: ResizeSpec) -> Array:
-    """Apply the spec's channel swap and levels to uint8 [H, W, C], in place."""
-    if spec.swap_rb:
-        pixels[..., [0, 2]] = pixels[..., [2, 0]]
-    if spec.levels is not None:
-        levels = np.frombuffer(spec.levels, np.uint8).reshape(256, spec.channels)
-        for channel in range(spec.channels):
-            pixels[..., channel] = levels[:, channel].take(pixels[..., channel])
-    return pixels
+def paint(pixels: Array, out: Array, spec: ResizeSpec) -> Array:
+    """Swap, scale and frame resized pixels into the start of `out`, and give a view of that."""
+    height, width, channels = spec.out_shape
+    if spec.scaling is not None and spec.planar:
+        table = spec.scaling.table()
+        result = planes = np.ndarray((channels, height, width), np.float32, out)
+    else:
+        levels = spec.levels or np.arange(256, dtype=np.uint8).repeat(channels).tobytes()
+        table = np.frombuffer(levels, np.uint8).reshape(256, channels)
+        result = np.ndarray(spec.out_shape, np.uint8, out)
+        planes = result.transpose(2, 0, 1)
+    left, top, _, _, value = spec.bars
+    for channel, plane in enumerate(planes):
+        source = pixels[..., (2, 1, 0, 3)[channel] if spec.swap_rb else channel]
+        plane[...] = table[value, channel]
+        plane[top:, left:][: spec.out_rows, : spec.out_cols] = table[:, channel].take(source)
+    return result

@@ -4,6 +4,39 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..support.checks import Array
+
+
+class Bars(NamedTuple):
+    """The border round a letterboxed image, in pixels, and its value before any scaling."""
+
+    left: int = 0
+    top: int = 0
+    right: int = 0
+    bottom: int = 0
+    value: int = 0
+
+
+class Scaling(NamedTuple):
+    """A pixel becomes (pixel - mean) * scale in float32. Both tuples have an entry a channel."""
+
+    mean: tuple[float, ...]
+    scale: tuple[float, ...]
+    input_scale: float | None = None  # the step of an int8 result; None keeps float32
+
+    def table(self) -> Array:
+        """What each of the 256 pixel values becomes in each channel."""
+        mean, scale = np.array([self.mean, self.scale], np.float32)
+        with np.errstate(all="ignore"):
+            values: Array = (np.arange(256, dtype=np.float32)[:, None] - mean) * scale
+        if self.input_scale is not None:
+            steps = np.rint(values.astype(np.float64) / self.input_scale)
+            values = steps.clip(-128, 127).astype(np.int8)
+        return values
 
 
 @dataclass(frozen=True)
@@ -13,19 +46,28 @@ class ResizeSpec:
     rows: int
     cols: int
     channels: int  # 1, 3 or 4
-    out_rows: int
+    out_rows: int  # of the resized image, without the bars
     out_cols: int
     swap_rb: bool = False  # exchange channels 0 and 2; never with one channel
     # uint8 [256, channels]: what each value becomes, by its channel after the swap.
     levels: bytes | None = field(default=None, repr=False)
+    bars: Bars = field(default_factory=Bars)
+    scaling: Scaling | None = None  # the formula of `levels`, or without those of float32 planes
 
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.rows, self.cols, self.channels
 
     @property
+    def planar(self) -> bool:
+        """Whether the result is float32 [C, H, W], and not bytes of `out_shape`."""
+        return self.scaling is not None and self.levels is None
+
+    @property
     def out_shape(self) -> tuple[int, int, int]:
-        return self.out_rows, self.out_cols, self.channels
+        """The rows, columns and channels of the result, bars included."""
+        left, top, right, bottom, _ = self.bars
+        return top + self.out_rows + bottom, left + self.out_cols + right, self.channels
 
     @property
     def row_bytes(self) -> int:
@@ -33,7 +75,7 @@ class ResizeSpec:
 
     @property
     def out_row_bytes(self) -> int:
-        return self.out_cols * self.channels
+        return math.prod(self.out_shape[1:])
 
     @property
     def nbytes(self) -> int:
@@ -41,4 +83,4 @@ class ResizeSpec:
 
     @property
     def out_nbytes(self) -> int:
-        return math.prod(self.out_shape)
+        return math.prod(self.out_shape) * (4 if self.planar else 1)
