@@ -1,4 +1,4 @@
-"""Builds the native CPU back end. If that fails, the package installs without it, on NumPy."""
+"""Builds the C++ extension. If that fails, the package installs without it, on NumPy."""
 
 import platform
 import struct
@@ -33,10 +33,10 @@ if __name__ == "__main__":
 
     ParallelCompile().install()
     native = Extension(
-        "yolobox.cpu._native",
+        "yolobox.native._native",
         sources=sorted(map(str, SOURCE.rglob("*.cpp"))),
         depends=sorted(map(str, SOURCE.rglob("*.h"))),
-        include_dirs=[pybind11.get_include()],
+        include_dirs=[str(SOURCE), pybind11.get_include()],
         extra_compile_args=compile_flags(is_armv7()),
         extra_link_args=["-pthread"],
         language="c++",

@@ -3,10 +3,12 @@ import subprocess
 import pytest
 
 from cpu import toolchain
+from cpu.remote import Remote
 from yolobox.cpu import native
+from yolobox.native import extension
 
 FOREIGN = {"armv7": "NEON", "aarch64": "NEON", "portable": "portable"}
-LOCAL = ["NumPy", *native.VARIANTS]
+LOCAL = {"NumPy": None} | {each.name: each for each in (extension.variants() if extension else [])}
 
 
 def _runner_fixture(target):
@@ -16,8 +18,8 @@ def _runner_fixture(target):
     def runner(tmp_path_factory):
         command = toolchain.runner_command(target, tmp_path_factory.mktemp(target))
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-            remote = toolchain.Remote(process)
-            assert remote.variants() == [FOREIGN[target]]
+            remote = Remote(process)
+            assert remote.name == FOREIGN[target]
             yield remote
 
     return runner
@@ -29,21 +31,14 @@ _armv7, _aarch64, _portable = map(_runner_fixture, FOREIGN)
 @pytest.fixture(params=LOCAL)
 def local(request, monkeypatch):
     """The CPU place runs on each implementation that this machine has."""
-    return _activate(request.param, monkeypatch)
+    monkeypatch.setattr(native, "active", LOCAL[request.param])
+    return request.param
 
 
 @pytest.fixture(params=[*LOCAL, *(pytest.param(name, marks=pytest.mark.slow) for name in FOREIGN)])
 def implementation(request, monkeypatch):
     """The CPU place runs on each of those, and on each foreign build."""
-    if request.param in LOCAL:
-        return _activate(request.param, monkeypatch)
-    remote = request.getfixturevalue(f"{request.param}_runner")
-    monkeypatch.setattr(native, "_native", remote, raising=False)
-    monkeypatch.setattr(native, "active", native.NativeBackend(0))
-    return request.param
-
-
-def _activate(name, monkeypatch):
-    backend = None if name == "NumPy" else native.NativeBackend(native.VARIANTS.index(name))
-    monkeypatch.setattr(native, "active", backend)
+    name = request.param
+    kernels = LOCAL[name] if name in LOCAL else request.getfixturevalue(f"{name}_runner")
+    monkeypatch.setattr(native, "active", kernels)
     return name

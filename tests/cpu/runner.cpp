@@ -1,11 +1,12 @@
 // The native jobs behind a pipe, so that the Python tests can check a build that Python cannot
-// load. A message is a count of parts, then the length and the bytes of each; see toolchain.py.
+// load. A message is a count of parts, then the length and the bytes of each; see remote.py.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
 #include <string>
 
-#include "jobs.h"
+#include "frame.h"
 
 using namespace yolobox;
 using Part = std::vector<char>;
@@ -35,38 +36,56 @@ Part fresh(Index bytes) { return Part(bytes, '\xff'); }
 
 const Kernels& kernels() { return *variants().back(); }
 
-Message run_decode(Message& in) {
-  const Input input{*as<Head>(in[1]), in[2].data()};
-  const Index rows = input.head.images * input.head.boxes();
-  Message out{fresh(rows * 16), fresh(rows * input.head.classes * 4)};
-  decode(kernels(), input, as<int32_t>(in[3]),
-         {as<float>(out[0]), as<float>(out[1]), in[4][0] != 0});
-  return out;
-}
-
-Columns columns_of(Part* parts) {
-  return {Index(parts[0].size() / 4), as<int32_t>(parts[0]), as<int64_t>(parts[1]),
-          as<int32_t>(parts[2]),      as<float>(parts[3]),   as<float>(parts[4])};
-}
-
-Message run_select(Message& in) {
-  std::vector<Input> inputs;
-  for (size_t part = 3; part < in.size(); part += 2) {
-    inputs.push_back({*as<Head>(in[part]), in[part + 1].data()});
+Settings settings_of(const Part& text) {
+  Settings settings;
+  std::istringstream lines(std::string(text.begin(), text.end()));
+  for (std::string line, name, word; std::getline(lines, line);) {
+    std::istringstream words(line);
+    words >> name;
+    std::vector<double>& numbers = settings.lists[name];
+    while (words >> word) {
+      if (word == "'") {
+        words >> settings.texts[name];
+      } else {
+        numbers.push_back(std::strtod(word.c_str(), nullptr));
+      }
+    }
   }
-  const Selection found(kernels(), inputs, as<int32_t>(in[1]), *as<float>(in[2]));
-  Message out;
-  for (Index bytes : {4, 8, 4, 4, 16}) out.push_back(fresh(found.count() * bytes));
-  found.write(columns_of(out.data()));
+  return settings;
+}
+
+Message message_of(const std::vector<Candidate>& kept) {
+  const char* bytes = reinterpret_cast<const char*>(kept.data());
+  return {Part(bytes, bytes + kept.size() * sizeof(Candidate))};
+}
+
+Interrupt never;
+
+Message run_decode(Message& in) {
+  const Decoder decoder(kernels(), settings_of(in[1]));
+  const Head& head = decoder.head();
+  const Index rows = head.images * head.boxes();
+  Message out{fresh(rows * 16), fresh(rows * head.classes * 4)};
+  const DenseResult result{as<float>(out[0]), as<float>(out[1]), in[4][0] != 0};
+  decoder.dense(in[2].data(), as<int32_t>(in[3]), result, never);
   return out;
 }
 
-Message run_suppress(Message& in) {
-  const Index images = *as<int32_t>(in[2]);
-  const Suppression kept(kernels(), columns_of(&in[3]), images, *as<NmsSettings>(in[1]));
-  Message out{fresh(kept.count() * 24), fresh(images * 4), fresh(kept.count() * 8)};
-  kept.write(as<float>(out[0]), as<int32_t>(out[1]), as<int64_t>(out[2]));
-  return out;
+Message run_finish(Message& in) {
+  const Candidate* first = as<Candidate>(in[3]);
+  const std::vector<Candidate> found(first, first + in[3].size() / sizeof(Candidate));
+  const Selector selector(kernels(), settings_of(in[2]));
+  return message_of(selector.finish(found, as<int32_t>(in[1]), in[1].size() / 8, never));
+}
+
+Message run_frame(Message& in) {
+  const size_t first_tensor = 4 + in[3][0];
+  std::vector<Settings> parts;
+  std::vector<const void*> tensors;
+  for (size_t at = 4; at < first_tensor; ++at) parts.push_back(settings_of(in[at]));
+  for (size_t at = first_tensor; at < in.size(); ++at) tensors.push_back(in[at].data());
+  const Frame frame(kernels(), parts, settings_of(in[2]));
+  return message_of(frame.run(tensors.data(), as<int32_t>(in[1]), never));
 }
 
 Message run_copy(Message& in) {
@@ -83,8 +102,8 @@ Message run_copy(Message& in) {
 Message run(Message& in) {
   const std::string job(in[0].begin(), in[0].end());
   if (job == "decode") return run_decode(in);
-  if (job == "select") return run_select(in);
-  if (job == "suppress") return run_suppress(in);
+  if (job == "finish") return run_finish(in);
+  if (job == "frame") return run_frame(in);
   if (job == "copy") return run_copy(in);
   return {Part(kernels().name, kernels().name + std::strlen(kernels().name))};
 }

@@ -29,7 +29,7 @@ def python(*arguments, cwd, **variables):
 
 @needs_compiler
 def test_the_native_back_end_is_built():
-    assert native.VARIANTS, "it was left out, so its tests did not run; run `pip install -v -e .`"
+    assert native.active, "it was left out, so its tests did not run; run `pip install -v -e .`"
 
 
 @pytest.mark.slow
@@ -57,10 +57,11 @@ def test_the_kernels_checks_are_clean_under_the_sanitizers(tmp_path):
     package = tmp_path / "yolobox"
     shutil.copytree(ROOT / "driver/yolobox", package, ignore=shutil.ignore_patterns("*.so"))
     checks = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-    module = package / "cpu/_native.so"
-    flags = [*checks, "-Og", "-g1", "-fPIC", f"-I{INCLUDE}"]
+    module = package / "native/_native.so"
+    headers = [f"-isystem{INCLUDE}", f"-isystem{pytest.importorskip('pybind11').get_include()}"]
+    flags = [*checks, "-Og", "-g1", "-fPIC", *headers]
     toolchain.build(
-        "g++", toolchain.SOURCE.glob("*.cpp"), module, flags=flags, link=["-shared", *checks]
+        "g++", toolchain.SOURCE.rglob("*.cpp"), module, flags=flags, link=["-shared", *checks]
     )
 
     runtimes = [
@@ -73,7 +74,7 @@ def test_the_kernels_checks_are_clean_under_the_sanitizers(tmp_path):
         "PYTHONMALLOC": "malloc",
         "PYTHONPATH": str(tmp_path),
     }
-    where = "from yolobox.cpu import _native; print(_native.__file__)"
+    where = "from yolobox.native import _native; print(_native.__file__)"
     assert python("-c", where, cwd=ROOT, **variables).strip() == str(module)
     options = ["-q", "-x", "--capture=no", "-p", "no:cacheprovider", "-k", "not NumPy"]
     python("-m", "pytest", *options, toolchain.HERE, cwd=ROOT, **variables)

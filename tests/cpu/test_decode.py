@@ -10,7 +10,7 @@ from cases import KINDS, f32, random_sizes, random_spec, random_tensor
 from yolobox.cpu import CpuBackend
 from yolobox.golden import definition
 from yolobox.spec import HeadSpec, Layout
-from yolobox.spec.frame import FrameSpec
+from yolobox.spec.frame import FrameSpec, Rows
 from yolobox.spec.selection import Selection
 
 pytestmark = [pytest.mark.usefixtures("implementation"), pytest.mark.filterwarnings("error")]
@@ -48,14 +48,17 @@ def check_dense(x, sizes, spec):
 def check_sparse(tensors, sizes, specs, threshold):
     heads = [cpu.decode(x, sizes, spec, False) for x, spec in zip(tensors, specs, strict=True)]
     boxes, scores = (np.concatenate(parts, axis=1) for parts in zip(*heads, strict=True))
-    frame = cpu.prepare(FrameSpec(tuple(specs), Selection(score_threshold=threshold)))
-    found = frame.candidates(tensors, sizes)
-    assert [column.dtype for column in found] == ["i4", "i8", "i4", "f4", "f4"]
-    where = found.image, found.row, found.class_id
+    images = cpu.prepare(FrameSpec(tuple(specs), Selection("none", threshold, -1, -1)))(
+        tensors, sizes
+    )
+    found = Rows(*map(np.concatenate, zip(*images, strict=True)))
+    assert [column.dtype for column in found] == ["f4", "f4", "i4", "i8"]
+    image = np.repeat(np.arange(len(images)), [len(rows.row) for rows in images])
+    where = image, found.row, found.class_id
     flat = np.sort(np.ravel_multi_index(where, scores.shape))
     np.testing.assert_array_equal(flat, np.flatnonzero(scores > np.float32(threshold)))
     assert_same_bits(found.score, scores[where])
-    assert_same_bits(found.box, boxes[where[:2]])
+    assert_same_bits(found.xyxy, boxes[where[:2]])
     return found
 
 

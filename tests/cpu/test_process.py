@@ -15,7 +15,7 @@ from yolobox.spec import HeadSpec
 from yolobox.spec.frame import FrameSpec
 from yolobox.spec.selection import Selection
 
-needs_native = pytest.mark.skipif(not native.VARIANTS, reason="the native back end is not built")
+needs_native = pytest.mark.skipif(not native.active, reason="the native back end is not built")
 
 PRELUDE = """
 import os, re, numpy as np, yolobox as yb
@@ -61,7 +61,7 @@ def test_python_runs_on_while_native_code_does():
     def copy():
         started.set()
         for _ in range(20):
-            native.active.copy_into(dst, src.T)
+            native.active.copy(dst, src.T)
         finished.set()
 
     interval = sys.getswitchinterval()
@@ -74,6 +74,52 @@ def test_python_runs_on_while_native_code_does():
     finally:
         sys.setswitchinterval(interval)
         thread.join()
+
+
+@needs_native
+def test_python_exits_cleanly_while_daemon_threads_are_in_native_calls():
+    said = in_new_process("""
+        import threading, time
+
+        def forever(x):
+            while True:
+                decode(x)
+
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)  # The threads ask for the GIL while Python is exiting.
+
+        slow = Slow()
+        for side in (4, 38):
+            x = np.ones((1, 255, side, side), np.float32)
+            threading.Thread(target=forever, args=(x,), daemon=True).start()
+        time.sleep(0.2)
+        print("done")
+    """)
+    assert said == "done\n"
+
+
+@needs_native
+@pytest.mark.parametrize("images", [1, 2])
+@pytest.mark.parametrize(
+    "call", ["multiclass_nms(b, s, 0, -1, -1", "matrix_nms(b, s, 0, 0, -1, -1"]
+)
+def test_ctrl_c_ends_a_long_nms(call, images):
+    """The whole job takes minutes. The delay is processor time, which no load can stretch."""
+    delay = in_new_process(f"""
+        import signal, time
+        left = np.arange(10**6, dtype=np.float32) * 2
+        b = np.stack([left, 0 * left, left + 1, 0 * left + 1], axis=1)[None].repeat({images}, 0)
+        s = np.ones(({images}, 1, len(left)), np.float32)
+        signal.signal(signal.SIGPROF, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_PROF, 0.5)
+        start = time.process_time()
+        try:
+            yb.{call}, background_label=-1)
+        except KeyboardInterrupt:
+            print(time.process_time() - start - 0.5)
+    """)
+    assert float(delay) < 1
 
 
 def test_a_forked_child_runs_large_jobs():

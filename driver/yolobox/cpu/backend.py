@@ -10,12 +10,11 @@ from ..backend import Step
 from ..hw.streams import head_offsets
 from ..memory.chunk import Block
 from ..memory.pool import Pool
-from ..spec import Array, Candidates, HeadSpec
+from ..spec import Array, HeadSpec
 from ..spec.frame import FrameSpec, Rows
 from ..spec.resize import ResizeSpec
-from . import native
+from . import native, numpy_decode
 from .nms import finish
-from .numpy_decode import NumpyBackend
 from .resize import resize
 
 _CACHE_LINE_BYTES = 64
@@ -25,7 +24,12 @@ class CpuBackend:
     """Implements `backend.Device`."""
 
     def decode(self, x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
-        return (native.active or NumpyBackend()).decode(x, sizes, spec, planar)
+        if native.active is None:
+            return numpy_decode.decode(x, sizes, spec, planar)
+        box_shape, score_shape = numpy_decode.dense_shapes(spec, planar)
+        boxes, scores = np.empty(box_shape, np.float32), np.empty(score_shape, np.float32)
+        native.decoder(native.active, spec)(x, np.ascontiguousarray(sizes), boxes, scores, planar)
+        return boxes, scores
 
     def prepare(self, spec: FrameSpec) -> CpuFrame:
         return CpuFrame(spec)
@@ -57,12 +61,13 @@ class CpuFrame:
 
     def __init__(self, spec: FrameSpec) -> None:
         self._spec = spec
+        self._native = native.frame(native.active, spec).run if native.active else None
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
-        return finish(self.candidates(tensors, self._spec.decode_sizes(sizes)), sizes, self._spec)
-
-    def candidates(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
-        return (native.active or NumpyBackend()).candidates(self._spec, tensors, sizes)
+        if self._native:
+            return self._native(tensors, sizes)
+        found = numpy_decode.candidates(self._spec, tensors, self._spec.decode_sizes(sizes))
+        return finish(found, sizes, self._spec)
 
     def steps(self) -> list[Step]:
         return [Step(name, "cpu", describe()) for name in ("decode", "select")]
@@ -72,4 +77,4 @@ def describe() -> str:
     """What runs the CPU place on this machine, in a few words."""
     if native.active is None:
         return "NumPy (the native back end is not built)"
-    return f"native, {native.VARIANTS[native.active.variant]}"
+    return f"native, {native.active.name}"

@@ -11,6 +11,6 @@ from . import native
 def copy_into(dst: Array, src: Array) -> None:
     """Copy between float32 views of one shape, with up to 5 axes, that do not overlap."""
     if native.active and dst.flags.aligned and src.flags.aligned:
-        native.active.copy_into(dst, src)
+        native.active.copy(dst, src)
     else:
         np.copyto(dst, src)

@@ -24,30 +24,26 @@ class _Cells(NamedTuple):
     scores: Array
 
 
-class NumpyBackend:
-    """Answers `backend.Backend`."""
+def decode(x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
+    """As `backend.Backend.decode`."""
+    boxes, scores = (np.zeros(shape, np.float32) for shape in dense_shapes(spec, planar))
+    for cells in _kept_cells(x, sizes, spec):
+        anchor, cell = np.divmod(cells.row, spec.cells)
+        where = (cells.image, anchor, slice(None), cell) if planar else (cells.image, cells.row)
+        boxes[where], scores[where] = cells.boxes, cells.scores
+    return boxes, scores
 
-    def decode(self, x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
-        boxes, scores = (np.zeros(shape, np.float32) for shape in dense_shapes(spec, planar))
-        for cells in _kept_cells(x, sizes, spec):
-            if planar:
-                anchor, cell = np.divmod(cells.row, spec.cells)
-                boxes[cells.image, anchor, :, cell] = cells.boxes
-                scores[cells.image, anchor, :, cell] = cells.scores
-            else:
-                boxes[cells.image, cells.row] = cells.boxes
-                scores[cells.image, cells.row] = cells.scores
-        return boxes, scores
 
-    def candidates(self, spec: FrameSpec, tensors: Sequence[Array], sizes: Array) -> Candidates:
-        """The entries of the dense result whose score is above the threshold."""
-        parts, first_row = [_no_candidates()], 0
-        threshold = np.float32(spec.selection.score_threshold)
-        source = _all_cells if threshold < 0 else _kept_cells  # A dropped cell's zeros may pass.
-        for x, head in zip(tensors, spec.heads, strict=True):
-            parts += [_passing(cells, threshold, first_row) for cells in source(x, sizes, head)]
-            first_row += head.boxes
-        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+def candidates(spec: FrameSpec, tensors: Sequence[Array], sizes: Array) -> Candidates:
+    """The entries of the dense result whose score is above the threshold."""
+    threshold = np.float32(spec.selection.score_threshold)
+    none = _Cells(*np.empty((2, 0), int), *np.empty((2, 0, BOX_FIELDS), np.float32))
+    parts, first_row = [_passing(none, threshold, 0)], 0
+    source = _all_cells if threshold < 0 else _kept_cells  # A dropped cell's zeros may pass.
+    for x, head in zip(tensors, spec.heads, strict=True):
+        parts += [_passing(cells, threshold, first_row) for cells in source(x, sizes, head)]
+        first_row += head.boxes
+    return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _passing(cells: _Cells, threshold: np.float32, first_row: int) -> Candidates:
@@ -69,14 +65,8 @@ def dense_shapes(spec: HeadSpec, planar: bool) -> list[tuple[int, ...]]:
     return [(spec.images, spec.boxes, width) for width in widths]
 
 
-def _no_candidates() -> Candidates:
-    columns = (np.empty(0, dtype) for dtype in (np.int32, np.int64, np.int32, np.float32))
-    image, row, class_id, score = columns
-    return Candidates(image, row, class_id, score, np.empty((0, BOX_FIELDS), np.float32))
-
-
 def _all_cells(x: Array, sizes: Array, spec: HeadSpec) -> Iterator[_Cells]:
-    boxes, scores = NumpyBackend().decode(x, sizes, spec, planar=False)
+    boxes, scores = decode(x, sizes, spec, planar=False)
     for image in range(spec.images):
         yield _Cells(np.full(spec.boxes, image), np.arange(spec.boxes), boxes[image], scores[image])
 

@@ -27,7 +27,7 @@ def suppress(
                 score[best] *= _decay(corners, settings)
                 stays[best] = score[best] > np.float32(settings.post_threshold)
             else:
-                stays[best[_greedy(corners, settings)]] = True
+                stays[best if settings.nms == "none" else best[_greedy(corners, settings)]] = True
 
     chosen = []
     for group in _runs(order[stays[order]], image):

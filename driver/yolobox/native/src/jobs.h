@@ -2,59 +2,30 @@
 #pragma once
 
 #include "kernels.h"
+#include "settings.h"
 
 namespace yolobox {
 
 // The kernels that this CPU can run, fastest first.
 const std::vector<const Kernels*>& variants();
 
-struct Input {
-  Head head;
-  const void* tensor;
-};
-
-void decode(const Kernels&, const Input&, const int32_t* sizes, const DenseResult&);
-
-// The fields of `spec.Candidates`.
-struct Columns {
-  Index count;
-  int32_t* image;
-  int64_t* row;
-  int32_t* class_id;
-  float* score;
-  float* box;
-};
-
-// The scores above a threshold, in an order that does not depend on the number of threads.
-class Selection {
+// Decodes the tensor of one head with anchors. `sizes` holds a height and a width an image.
+class Decoder {
  public:
-  Selection(const Kernels&, const std::vector<Input>&, const int32_t* sizes, float threshold);
-  Index count() const;
-  void write(Columns) const;
+  // Reads a `HeadSpec`, and `last_dropped`.
+  Decoder(const Kernels&, const Settings&);
+  const Head& head() const { return head_; }
+
+  // Writes every box and score.
+  void dense(const void* tensor, const int32_t* sizes, const DenseResult&, Interrupt&) const;
+
+  // Appends the entries of that result which are above the threshold.
+  void sparse(const void* tensor, const int32_t* sizes, float threshold, int64_t first_row,
+              std::vector<Candidate>& found, Interrupt&) const;
 
  private:
-  std::vector<std::vector<Candidate>> runs_;
-};
-
-// The candidates that NMS keeps, in Paddle's order. They must outlive this object.
-class Suppression {
- public:
-  // Throws std::invalid_argument if an image or a class is out of range.
-  Suppression(const Kernels&, const Columns& candidates, Index images, const NmsSettings&);
-  Index count() const { return entries_.size(); }
-  void write(float* out, int32_t* counts, int64_t* rows) const;
-
-  struct Entry {
-    float score;
-    int32_t class_id;
-    int64_t row;
-    Index source;
-  };
-
- private:
-  const Columns candidates_;
-  const Index images_;
-  std::vector<Entry> entries_;
+  const Kernels* kernels_;
+  Head head_;
 };
 
 // One axis of a copy. Strides count floats.

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "interrupt.h"
+
 namespace yolobox {
 
 using Index = std::ptrdiff_t;
@@ -14,12 +16,17 @@ constexpr int kMaxAnchors = 64;
 constexpr int kMaxLanes = 16;
 constexpr Index kStripCells = 1024;
 
-// One head, as `native.pack_head` packs it. Offsets and strides count elements.
+struct TensorSize {
+  int64_t items;
+  int item_bytes;
+};
+
+// One head with anchors. Offsets and strides count elements.
 struct Head {
   int32_t images, anchors, rows, cols, classes;
-  int32_t int8, clip, square, iou_aware;
-  int32_t image_stride, anchor_stride, field_stride, cell_stride;
-  int32_t first_field;  // the IoU channels come before it, `field_stride` apart
+  bool int8, clip, square, iou_aware;
+  Index image_stride, anchor_stride, field_stride, cell_stride;
+  Index first_field;  // The IoU channels come before it, `field_stride` apart.
   float input_scale;
   float last_dropped;  // the largest raw objectness that is dropped; NaN if there is none
   float log_conf_thresh, iou_factor;
@@ -28,6 +35,7 @@ struct Head {
 
   Index cells() const { return Index{rows} * cols; }
   Index boxes() const { return cells() * anchors; }
+  TensorSize tensor() const { return {int64_t{images} * image_stride, int8 ? 1 : 4}; }
 };
 
 // A run of the cells of one anchor in one image: kStripCells of them, and for the last strip of a
@@ -51,10 +59,28 @@ struct Candidate {
   float score, box[kBoxFields];
 };
 
-// As `NmsSettings.packed` lays it out.
+// A candidate of one image, without its box. `source` says where that is found.
+struct Entry {
+  float score;
+  int32_t class_id;
+  uint32_t row, source;
+};
+
 struct NmsSettings {
-  int32_t matrix, nms_top_k, keep_top_k, normalized, background_label, use_gaussian;
-  float score_threshold, nms_threshold, nms_eta, post_threshold, gaussian_sigma;
+  bool use_gaussian;
+  float edge;  // This is 1 where corners count as pixels, and else 0.
+  float nms_threshold, nms_eta, post_threshold, gaussian_sigma;
+};
+
+struct KeptBlock {
+  float corners[kBoxFields][kMaxLanes];
+  int32_t older;  // This is the position of the class's previous block, or -1.
+};
+
+// The one or more boxes that greedy NMS has kept of a class. Only the newest block has free lanes.
+struct KeptBoxes {
+  const KeptBlock* blocks;
+  Index newest_block, count;
 };
 
 // The boxes of one class by falling score. Each array has kMaxLanes spare floats past `count`.
@@ -70,10 +96,10 @@ struct Kernels {
   void (*decode)(const Strip&, const DenseResult&);
   // Appends the entries of that result which are above the threshold.
   void (*select)(const Strip&, float threshold, int64_t first_row, std::vector<Candidate>&);
-  // Sets each box's factor to 1 if greedy NMS keeps it, else to 0.
-  void (*greedy)(const RankedBoxes&, const NmsSettings&, float* factors);
+  // Says whether a box overlaps one of the kept boxes by more than the threshold.
+  bool (*suppressed)(const float* box, const KeptBoxes&, float threshold, const NmsSettings&);
   // Sets each box's factor to the decay of matrix NMS.
-  void (*decay)(const RankedBoxes&, const NmsSettings&, float* factors);
+  void (*decay)(const RankedBoxes&, const NmsSettings&, float* factors, Interrupt&);
   // dst[row * dst_stride + col] = src[col * src_stride + row]
   void (*transpose)(float* dst, Index dst_stride, const float* src, Index src_stride, Index rows,
                     Index cols);

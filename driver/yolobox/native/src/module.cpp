@@ -1,239 +1,230 @@
-// yolobox.cpu._native, whose functions `_native.pyi` lists. Arrays come and go through the buffer
-// protocol, so the module is bound to no version of NumPy.
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-
+// yolobox.native._native, whose contents `_native.pyi` lists: the helpers that python.h declares,
+// and the bindings of the CPU place.
+#include <algorithm>
 #include <cstring>
-#include <deque>
-#include <memory>
-#include <stdexcept>
 
+#include "frame.h"
 #include "jobs.h"
+#include "python.h"
 
 namespace yolobox {
 namespace {
 
-struct PythonError {};  // the interpreter's error indicator is already set
+// These are never released, since a daemon thread may use them while Python exits.
+py::handle numpy_empty, rows_type;
+py::handle dtypes['z' - 'A' + 1];
 
-struct Release {
-  void operator()(PyObject* object) const { Py_DECREF(object); }
-};
-using Owned = std::unique_ptr<PyObject, Release>;
-
-Owned own(PyObject* object) {
-  if (!object) throw PythonError{};
-  return Owned(object);
+py::object checked(PyObject* made) {
+  if (!made) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(made);
 }
 
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
-
-// An object's memory, held in place for as long as this lives.
-class Buffer {
- public:
-  explicit Buffer(PyObject* object, int flags = PyBUF_SIMPLE) {
-    if (PyObject_GetBuffer(object, &view_, flags) != 0) throw PythonError{};
+void append_numbers(py::handle value, std::vector<double>& numbers) {
+  if (py::isinstance<py::sequence>(value)) {
+    for (const py::handle item : py::iter(value)) append_numbers(item, numbers);
+  } else if (!value.is_none()) {
+    numbers.push_back(value.cast<double>());
   }
-  Buffer(const Buffer&) = delete;
-  ~Buffer() { PyBuffer_Release(&view_); }
-
-  const Py_buffer* operator->() const { return &view_; }
-
-  template <class T>
-  T* as(int64_t count) const {
-    require(view_.len == count * int64_t{sizeof(T)}, "an array has the wrong size");
-    require(count == 0 || reinterpret_cast<uintptr_t>(view_.buf) % alignof(T) == 0,
-            "an array is not aligned");
-    return static_cast<T*>(view_.buf);
-  }
-
- private:
-  Py_buffer view_;
-};
-
-PyObject* numpy_empty;
-PyObject *int32, *int64, *float32;
-
-// A new NumPy array of `count` items, or of `count` rows of `width`.
-template <class T>
-Owned new_array(T*& data, PyObject* dtype, Index count, Index width = 0) {
-  const Owned shape = own(width ? Py_BuildValue("nn", count, width) : PyLong_FromSsize_t(count));
-  PyObject* arguments[] = {shape.get(), dtype};
-  Owned array = own(PyObject_Vectorcall(numpy_empty, arguments, 2, nullptr));
-  data = Buffer(array.get(), PyBUF_WRITABLE).as<T>(int64_t{count} * (width ? width : 1));
-  return array;
 }
 
-template <class Work>
-auto without_gil(const Work& work) {
-  struct Unlock {
-    PyThreadState* state = PyEval_SaveThread();
-    ~Unlock() { PyEval_RestoreThread(state); }
-  } unlock;
-  return work();
-}
-
-template <class T>
-T unpack(PyObject* bytes) {
-  T value;
-  std::memcpy(&value, Buffer(bytes).as<char>(sizeof value), sizeof value);
-  return value;
-}
-
-Input input_of(PyObject* packed_head, const Buffer& tensor) {
-  const Head head = unpack<Head>(packed_head);
-  const int64_t count = int64_t{head.images} * head.image_stride;
-  if (head.int8) return {head, tensor.as<int8_t>(count)};
-  return {head, tensor.as<float>(count)};
-}
-
-Owned py_variants(PyObject*) {
-  Owned names = own(PyList_New(0));
-  for (const Kernels* kernels : variants()) {
-    const Owned name = own(PyUnicode_FromString(kernels->name));
-    if (PyList_Append(names.get(), name.get()) != 0) throw PythonError{};
-  }
-  return names;
-}
-
-template <class... Targets>
-const Kernels& parse(PyObject* arguments, const char* format, Targets*... targets) {
-  int variant;
-  if (!PyArg_ParseTuple(arguments, format, &variant, targets...)) throw PythonError{};
-  return *variants().at(variant);
-}
-
-Owned py_decode(PyObject* arguments) {
-  PyObject *head, *x, *image_sizes, *box_array, *score_array;
-  int planar;
-  const Kernels& kernels =
-      parse(arguments, "iOOOOOp", &head, &x, &image_sizes, &box_array, &score_array, &planar);
-  const Buffer tensor(x), sizes(image_sizes);
-  const Buffer boxes(box_array, PyBUF_WRITABLE), scores(score_array, PyBUF_WRITABLE);
-  const Input input = input_of(head, tensor);
-  const int64_t images = input.head.images, rows = images * input.head.boxes();
-  const DenseResult result{boxes.as<float>(rows * kBoxFields),
-                           scores.as<float>(rows * input.head.classes), planar != 0};
-  without_gil([&] { decode(kernels, input, sizes.as<int32_t>(2 * images), result); });
-  return own(Py_NewRef(Py_None));
-}
-
-Owned py_select(PyObject* arguments) {
-  PyObject *heads, *xs, *image_sizes;
-  float threshold;
-  const Kernels& kernels = parse(arguments, "iOOOf", &heads, &xs, &image_sizes, &threshold);
-  const Index count = PySequence_Size(heads);
-  require(count > 0 && count == PySequence_Size(xs), "each head needs one tensor");
-  const Buffer sizes(image_sizes);
-  std::deque<Buffer> tensors;
-  std::vector<Input> inputs;
-  inputs.reserve(count);
-  const int32_t* sides = nullptr;
+py::object image_rows(const Candidate* kept, Index count) {
+  float *xyxy, *score;
+  int32_t* class_id;
+  int64_t* row;
+  py::object columns[] = {new_array(xyxy, {count, kBoxFields}), new_array(score, {count}),
+                          new_array(class_id, {count}), new_array(row, {count})};
   for (Index index = 0; index < count; ++index) {
-    tensors.emplace_back(own(PySequence_GetItem(xs, index)).get());
-    inputs.push_back(input_of(own(PySequence_GetItem(heads, index)).get(), tensors.back()));
-    sides = sizes.as<int32_t>(int64_t{2} * inputs.back().head.images);
+    std::memcpy(xyxy + index * kBoxFields, kept[index].box, sizeof kept->box);
+    score[index] = kept[index].score;
+    class_id[index] = kept[index].class_id;
+    row[index] = kept[index].row;
   }
-  const auto found = without_gil([&] { return Selection(kernels, inputs, sides, threshold); });
-
-  Columns columns{};
-  columns.count = found.count();
-  const Owned image = new_array(columns.image, int32, columns.count);
-  const Owned row = new_array(columns.row, int64, columns.count);
-  const Owned class_id = new_array(columns.class_id, int32, columns.count);
-  const Owned score = new_array(columns.score, float32, columns.count);
-  const Owned box = new_array(columns.box, float32, columns.count, kBoxFields);
-  found.write(columns);
-  return own(PyTuple_Pack(5, image.get(), row.get(), class_id.get(), score.get(), box.get()));
+  // A named tuple's own constructor is Python code, which would cost as much as the arrays do.
+  auto* type = reinterpret_cast<PyTypeObject*>(rows_type.ptr());
+  py::object rows = checked(type->tp_alloc(type, std::size(columns)));
+  for (size_t field = 0; field < std::size(columns); ++field) {
+    PyTuple_SET_ITEM(rows.ptr(), field, columns[field].release().ptr());
+  }
+  return rows;
 }
 
-Owned py_suppress(PyObject* arguments) {
-  PyObject *packed, *fields[5];
-  Py_ssize_t images;
-  const Kernels& kernels = parse(arguments, "iOnOOOOO", &packed, &images, &fields[0], &fields[1],
-                                 &fields[2], &fields[3], &fields[4]);
-  require(images >= 0, "the number of images is negative");
-  const NmsSettings settings = unpack<NmsSettings>(packed);
-  const Buffer image(fields[0]), row(fields[1]), class_id(fields[2]);
-  const Buffer score(fields[3]), box(fields[4]);
-  const Index count = score->len / sizeof(float);
-  const Columns candidates{count,
-                           image.as<int32_t>(count),
-                           row.as<int64_t>(count),
-                           class_id.as<int32_t>(count),
-                           score.as<float>(count),
-                           box.as<float>(int64_t{count} * kBoxFields)};
-  const auto kept = without_gil([&] { return Suppression(kernels, candidates, images, settings); });
-
-  float* out_data;
-  int32_t* counts_data;
-  int64_t* rows_data;
-  const Owned out = new_array(out_data, float32, kept.count(), 2 + kBoxFields);
-  const Owned counts = new_array(counts_data, int32, images);
-  const Owned rows = new_array(rows_data, int64, kept.count());
-  kept.write(out_data, counts_data, rows_data);
-  return own(PyTuple_Pack(3, out.get(), counts.get(), rows.get()));
+// Reads a `spec.Candidates` whose columns are contiguous and have their stated dtypes.
+std::vector<Candidate> candidates_of(const py::sequence& columns) {
+  require(columns.size() == 5, "candidates have five columns");
+  std::vector<Memory> held;
+  for (const py::object column : columns) held.emplace_back(column);
+  const Index count = held[0].size() / sizeof(int32_t);
+  const int32_t *image = held[0].as<int32_t>(count), *class_id = held[2].as<int32_t>(count);
+  const int64_t* row = held[1].as<int64_t>(count);
+  const float* score = held[3].as<float>(count);
+  const float* box = held[4].as<float>(int64_t{count} * kBoxFields);
+  std::vector<Candidate> found;
+  found.reserve(count);
+  for (Index at = 0; at < count; ++at, box += kBoxFields) {
+    found.push_back({row[at], image[at], class_id[at], score[at], {box[0], box[1], box[2], box[3]}});
+  }
+  return found;
 }
 
-Owned py_copy(PyObject* arguments) {
-  PyObject *dst_array, *src_array;
-  const Kernels& kernels = parse(arguments, "iOO", &dst_array, &src_array);
-  const Buffer dst(dst_array, PyBUF_STRIDES | PyBUF_WRITABLE), src(src_array, PyBUF_STRIDES);
-  constexpr Index kItem = sizeof(float);
-  require(dst->itemsize == kItem && src->itemsize == kItem, "both views must be float32");
-  require(dst->ndim == src->ndim && std::equal(dst->shape, dst->shape + dst->ndim, src->shape),
-          "the views differ in shape");
-  std::vector<Axis> axes;
-  for (int axis = 0; axis < dst->ndim; ++axis) {
-    axes.push_back({dst->shape[axis], dst->strides[axis] / kItem, src->strides[axis] / kItem});
-  }
-  without_gil([&] {
-    copy(kernels, static_cast<float*>(dst->buf), static_cast<const float*>(src->buf), axes);
+py::list finish(const Selector& selector, const py::sequence& columns,
+                       const py::buffer& photo_sizes) {
+  const Memory memory(photo_sizes);
+  const Index images = memory.size() / (2 * sizeof(int32_t));
+  const int32_t* sizes = memory.as<int32_t>(2 * images);
+  const std::vector<Candidate> found = candidates_of(columns);
+  const auto work = [&](Interrupt& stop) { return selector.finish(found, sizes, images, stop); };
+  return rows_of(without_gil(work), images);
+}
+
+// Gives the rows, counts and box numbers of Paddle's NMS ops, whose greedy rows go by class.
+py::tuple suppress(const Selector& selector, const py::sequence& columns, Index images) {
+  const std::vector<Candidate> found = candidates_of(columns);
+  const std::vector<int32_t> no_photos(2 * images, 1);
+  const std::vector<Candidate> kept = without_gil([&](Interrupt& stop) {
+    std::vector<Candidate> rows = selector.finish(found, no_photos.data(), images, stop);
+    if (selector.nms().is_matrix()) return rows;
+    std::stable_sort(rows.begin(), rows.end(), [](const Candidate& a, const Candidate& b) {
+      return a.image != b.image ? a.image < b.image : a.class_id < b.class_id;
+    });
+    return rows;
   });
-  return own(Py_NewRef(Py_None));
-}
-
-template <Owned (*kFunction)(PyObject*)>
-PyObject* guarded(PyObject*, PyObject* arguments) {
-  try {
-    return kFunction(arguments).release();
-  } catch (const PythonError&) {
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_ValueError, error.what());
+  float* out;
+  int32_t* counts;
+  int64_t* rows;
+  const Index count = kept.size();
+  py::tuple arrays = py::make_tuple(new_array(out, {count, 2 + kBoxFields}),
+                                    new_array(counts, {images}), new_array(rows, {count}));
+  std::fill_n(counts, images, 0);
+  for (const Candidate& row : kept) {
+    *out++ = row.class_id;
+    *out++ = row.score;
+    out = std::copy_n(row.box, kBoxFields, out);
+    ++counts[row.image];
+    *rows++ = row.row;
   }
-  return nullptr;
+  return arrays;
 }
 
-PyMethodDef functions[] = {
-    {"variants", guarded<py_variants>, METH_NOARGS, nullptr},
-    {"decode", guarded<py_decode>, METH_VARARGS, nullptr},
-    {"select", guarded<py_select>, METH_VARARGS, nullptr},
-    {"suppress", guarded<py_suppress>, METH_VARARGS, nullptr},
-    {"copy", guarded<py_copy>, METH_VARARGS, nullptr},
-    {},
-};
+py::list call_frame(const Frame& frame, const py::sequence& tensors,
+                    const py::buffer& photo_sizes) {
+  const std::vector<TensorSize>& expected = frame.tensors();
+  require(tensors.size() == expected.size(), "the number of tensors is wrong");
+  const Memory memory(photo_sizes);
+  const int32_t* sizes = memory.as<int32_t>(int64_t{2} * frame.images());
+  std::vector<Memory> held;
+  std::vector<const void*> data(expected.size());
+  held.reserve(expected.size());
+  for (size_t at = 0; at < expected.size(); ++at) {
+    const py::object tensor = tensors[at];
+    data[at] = held.emplace_back(tensor).items(expected[at].items, expected[at].item_bytes);
+  }
+  const auto work = [&](Interrupt& stop) { return frame.run(data.data(), sizes, stop); };
+  return rows_of(without_gil(work), frame.images());
+}
 
-PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT, "_native", nullptr, -1, functions, nullptr, nullptr, nullptr, nullptr};
+Frame make_frame(const Kernels& kernels, const py::list& heads, const py::dict& selection) {
+  std::vector<Settings> each;
+  for (const py::handle head : heads) each.push_back(settings_of(head.cast<py::dict>()));
+  return Frame(kernels, each, settings_of(selection));
+}
 
-Owned create_module(PyObject*) {
-  const Owned numpy = own(PyImport_ImportModule("numpy"));
-  const auto dtype = [&](const char* name) {
-    return own(PyObject_CallMethod(numpy.get(), "dtype", "s", name)).release();
-  };
-  numpy_empty = own(PyObject_GetAttrString(numpy.get(), "empty")).release();
-  int32 = dtype("int32");
-  int64 = dtype("int64");
-  float32 = dtype("float32");
-  return own(PyModule_Create(&definition));
+void call_decoder(const Decoder& decoder, const py::buffer& x, const py::buffer& image_sizes,
+                  const py::buffer& box_array, const py::buffer& score_array, bool planar) {
+  const Head& head = decoder.head();
+  const Memory tensor(x), memory(image_sizes), boxes(box_array, true), scores(score_array, true);
+  const void* data = tensor.items(head.tensor().items, head.tensor().item_bytes);
+  const int32_t* sizes = memory.as<int32_t>(int64_t{2} * head.images);
+  const int64_t rows = int64_t{head.images} * head.boxes();
+  const DenseResult result{boxes.as<float>(rows * kBoxFields),
+                           scores.as<float>(rows * head.classes), planar};
+  without_gil([&](Interrupt& stop) { decoder.dense(data, sizes, result, stop); });
+}
+
+void copy_view(const Kernels& kernels, const py::buffer& to, const py::buffer& from) {
+  const py::buffer_info dst = to.request(true), src = from.request();
+  constexpr Index kItem = sizeof(float);
+  require(dst.itemsize == kItem && src.itemsize == kItem, "both views must be float32");
+  require(dst.shape == src.shape, "the views differ in shape");
+  std::vector<Axis> axes;
+  for (Index axis = 0; axis < dst.ndim; ++axis) {
+    axes.push_back({dst.shape[axis], dst.strides[axis] / kItem, src.strides[axis] / kItem});
+  }
+  without_gil([&](Interrupt&) {
+    copy(kernels, static_cast<float*>(dst.ptr), static_cast<const float*>(src.ptr), axes);
+  });
+}
+
+template <class Prepared>
+Prepared prepare(const Kernels& kernels, const py::dict& fields) {
+  return Prepared(kernels, settings_of(fields));
+}
+
+void bind_cpu(py::module_& module) {
+  py::class_<Decoder>(module, "Decoder").def("__call__", call_decoder);
+  py::class_<Selector>(module, "Selector").def("finish", finish).def("suppress", suppress);
+  py::class_<Frame>(module, "Frame").def("run", call_frame);
+  py::class_<Kernels>(module, "Kernels")
+      .def_readonly("name", &Kernels::name)
+      .def("decoder", prepare<Decoder>)
+      .def("selector", prepare<Selector>)
+      .def("frame", make_frame)
+      .def("copy", copy_view);
+  module.def("variants", [] {
+    py::list usable;
+    for (const Kernels* kernels : variants()) {
+      usable.append(py::cast(kernels, py::return_value_policy::reference));
+    }
+    return usable;
+  });
 }
 
 }  // namespace
+
+py::handle dtype_of(char code) { return dtypes[code - 'A']; }
+
+py::object empty_array(std::initializer_list<Index> shape, py::handle dtype) {
+  py::tuple sides(shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    PyTuple_SET_ITEM(sides.ptr(), axis, py::int_(shape.begin()[axis]).release().ptr());
+  }
+  PyObject* arguments[] = {sides.ptr(), dtype.ptr()};
+  return checked(PyObject_Vectorcall(numpy_empty.ptr(), arguments, 2, nullptr));
+}
+
+py::list rows_of(const std::vector<Candidate>& kept, Index images) {
+  py::list each(images);
+  const Candidate *first = kept.data(), *const end = first + kept.size();
+  for (Index image = 0; image < images; ++image) {
+    const Candidate* last =
+        std::partition_point(first, end, [&](const Candidate& row) { return row.image == image; });
+    each[image] = image_rows(first, last - first);
+    first = last;
+  }
+  return each;
+}
+
+Settings settings_of(const py::dict& fields) {
+  Settings settings;
+  for (const auto& [key, value] : fields) {
+    const auto name = key.cast<std::string>();
+    if (py::isinstance<py::str>(value)) {
+      settings.texts[name] = value.cast<std::string>();
+    } else {
+      append_numbers(value, settings.lists[name]);
+    }
+  }
+  return settings;
+}
+
 }  // namespace yolobox
 
-PyMODINIT_FUNC PyInit__native() {
-  return yolobox::guarded<yolobox::create_module>(nullptr, nullptr);
+PYBIND11_MODULE(_native, module) {
+  using namespace yolobox;
+  const py::module_ numpy = py::module_::import("numpy");
+  numpy_empty = py::object(numpy.attr("empty")).release();
+  rows_type = py::object(py::module_::import("yolobox.spec.frame").attr("Rows")).release();
+  for (const char code : std::string("bBhHiIlLqQfd")) {
+    dtypes[code - 'A'] = numpy.attr("dtype")(code).release();
+  }
+  bind_cpu(module);
 }

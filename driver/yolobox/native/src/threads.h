@@ -27,13 +27,13 @@ inline int64_t usable_cores() {
 // Cuts a job's items into runs, and shares those among as many threads as the work pays for.
 class Team {
  public:
-  Team(int64_t items, int64_t work, int64_t work_per_thread) : items_(items) {
+  // While the caller waits for the other threads, it polls `interrupt` on their behalf.
+  Team(int64_t items, int64_t work, int64_t work_per_thread, Interrupt* interrupt = nullptr)
+      : items_(items), interrupt_(interrupt) {
     const int64_t wanted = std::min({items, work / work_per_thread, kMaxThreads});
     threads_ = wanted > 1 ? std::min(wanted, usable_cores()) : 1;
     runs_ = threads_ > 1 ? std::min(items, kRunsPerThread * threads_) : 1;
   }
-
-  Index runs() const { return runs_; }
 
   // Calls body(run, first item, end item) once for each run. An exception reaches the caller.
   template <class Body>
@@ -61,8 +61,26 @@ class Team {
       // The system has no more threads to give; those that started do all the work.
     }
     work();
-    for (auto& future : futures) future.wait();  // all of them, before an exception leaves
+    for (auto& future : futures) {  // All must end before an exception leaves.
+      while (future.wait_for(Interrupt::kPeriod) == std::future_status::timeout) {
+        if (interrupt_) interrupt_->poll();
+      }
+    }
     for (auto& future : futures) future.get();
+  }
+
+  // Calls body(first item, end item, list) once for each run. What the runs append to their lists
+  // is appended to `all`, in the order of the items.
+  template <class T, class Body>
+  void collect(std::vector<T>& all, const Body& body) const {
+    if (runs_ == 1) return body(0, Index(items_), all);
+    std::vector<std::vector<T>> lists(runs_);
+    share([&](Index run, Index begin, Index end) {
+      std::vector<T> own;  // Neighbours in `lists` would share a cache line.
+      body(begin, end, own);
+      lists[run] = std::move(own);
+    });
+    for (const auto& list : lists) all.insert(all.end(), list.begin(), list.end());
   }
 
  private:
@@ -76,6 +94,7 @@ class Team {
   static constexpr int64_t kRunsPerThread = 4;
 
   int64_t items_;
+  Interrupt* interrupt_;
   Index threads_, runs_;
 };
 

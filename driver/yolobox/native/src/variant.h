@@ -39,5 +39,5 @@ PRAGMA(GCC target(VARIANT_TARGET))
 #endif
 
 namespace yolobox::VARIANT {
-const Kernels kernels = {VARIANT_NAME, decode, select, greedy, decay, transpose};
+const Kernels kernels = {VARIANT_NAME, decode, select, suppressed, decay, transpose};
 }

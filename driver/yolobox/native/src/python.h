@@ -1,0 +1,116 @@
+// What the bindings share. Arrays come and go through the buffer protocol, so the extension is
+// bound to no version of NumPy.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <initializer_list>
+#include <thread>
+#include <type_traits>
+
+#include "interrupt.h"
+#include "kernels.h"
+#include "settings.h"
+
+namespace yolobox {
+
+namespace py = pybind11;
+
+// The memory of a C-contiguous buffer, held in place while this lives. It is for the arrays of
+// every frame: py::buffer::request would also have NumPy spell out a format, shape and strides.
+class Memory {
+ public:
+  explicit Memory(py::handle buffer, bool writable = false) {
+    if (PyObject_GetBuffer(buffer.ptr(), &view_, writable ? PyBUF_WRITABLE : PyBUF_SIMPLE) != 0) {
+      throw py::error_already_set();
+    }
+  }
+  Memory(Memory&& other) noexcept : view_(other.view_) { other.view_.obj = nullptr; }
+  ~Memory() { PyBuffer_Release(&view_); }
+
+  void* data() const { return view_.buf; }
+  Index size() const { return view_.len; }
+
+  void* items(int64_t count, int item_bytes) const {
+    require(size() == count * item_bytes, "an array has the wrong size");
+    require(count == 0 || (reinterpret_cast<uintptr_t>(data()) & (item_bytes - 1)) == 0,
+            "an array is not aligned");
+    return data();
+  }
+
+  template <class T>
+  T* as(int64_t count) const {
+    return static_cast<T*>(items(count, sizeof(T)));
+  }
+
+ private:
+  Py_buffer view_;
+};
+
+// A dtype for py::format_descriptor's code. It lives as long as the process.
+py::handle dtype_of(char code);
+
+py::object empty_array(std::initializer_list<Index> shape, py::handle dtype);
+
+// A new NumPy array whose items are not set yet. `data` receives their address.
+template <class T>
+py::object new_array(T*& data, std::initializer_list<Index> shape) {
+  // NumPy's own int64 is a long where that has 64 bits, and pybind11's is always a long long.
+  const py::handle dtype = dtype_of(std::is_same_v<T, long> ? 'l' : py::format_descriptor<T>::c);
+  py::object array = empty_array(shape, dtype);
+  data = static_cast<T*>(Memory(array, true).data());
+  return array;
+}
+
+// A `spec.frame.Rows` for each image, from what `Selector::finish` gives.
+py::list rows_of(const std::vector<Candidate>& kept, Index images);
+
+// The values of `fields` are strings, numbers, None, or nested sequences of numbers.
+Settings settings_of(const py::dict& fields);
+
+// Lets other Python threads run while it lives, and runs the signal handlers when it is polled.
+class GilRelease final : public Interrupt {
+ public:
+  GilRelease() : state_(PyEval_SaveThread()) {}
+  ~GilRelease() override { acquire(); }
+
+ private:
+  // Once Python is exiting, it ends a thread that asks for the GIL by unwinding its stack. That
+  // would abort the process or free objects without the GIL, so the thread sleeps here instead.
+  void acquire() noexcept {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  }
+
+  bool requested() override {
+    acquire();
+    const bool raised = PyErr_CheckSignals() != 0;
+    state_ = PyEval_SaveThread();
+    return raised;
+  }
+
+  PyThreadState* state_;
+};
+
+// Calls work(Interrupt&) without the GIL. What a signal handler raises meanwhile is raised here.
+template <class Work>
+auto without_gil(const Work& work) {
+  try {
+    GilRelease release;
+    if constexpr (std::is_void_v<decltype(work(release))>) {
+      work(release);
+      if (!release.stopped()) return;
+    } else {
+      auto result = work(release);
+      if (!release.stopped()) return result;
+    }
+  } catch (...) {
+    if (!PyErr_Occurred()) throw;
+  }
+  throw py::error_already_set();
+}
+
+}  // namespace yolobox

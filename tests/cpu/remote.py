@@ -1,0 +1,105 @@
+"""The extension's `Kernels`, answered by a running runner.cpp."""
+
+import ctypes
+import functools
+import itertools
+import struct
+from types import SimpleNamespace
+
+import numpy as np
+
+from yolobox.spec.frame import Rows
+
+CANDIDATE = np.dtype(
+    [("row", "i8"), ("image", "i4"), ("class_id", "i4"), ("score", "f4"), ("box", "f4", 4)],
+    align=True,
+)
+
+
+class Remote:
+    def __init__(self, process):
+        self.process = process
+        self.name = self._call(b"name")[0].decode()
+
+    def decoder(self, head):
+        def decode(x, sizes, boxes, scores, planar):
+            reply = self._call(b"decode", _text(head), x, sizes, bytes([planar]))
+            for array, part in zip((boxes, scores), reply, strict=True):
+                array[...] = np.frombuffer(part, np.float32).reshape(array.shape)
+
+        return decode
+
+    def selector(self, selection):
+        finish = functools.partial(self._finish, selection)
+
+        def suppress(found, images):
+            kept = finish(found, np.ones((images, 2), np.int32))
+            if selection["nms"] != "matrix":
+                kept = kept[np.lexsort((kept["class_id"], kept["image"]))]
+            out = np.column_stack([kept["class_id"].astype("f4"), kept["score"], kept["box"]])
+            return out, np.bincount(kept["image"], minlength=images).astype("i4"), kept["row"]
+
+        return SimpleNamespace(
+            finish=lambda found, sizes: _rows(finish(found, sizes), len(sizes)), suppress=suppress
+        )
+
+    def frame(self, parts, selection):
+        def run(tensors, sizes):
+            described = [_text(selection), bytes([len(parts)]), *map(_text, parts)]
+            (kept,) = self._call(b"frame", sizes, *described, *tensors)
+            return _rows(np.frombuffer(kept, CANDIDATE), len(sizes))
+
+        return SimpleNamespace(run=run)
+
+    def copy(self, dst, src):
+        (to, to_origin), (source, origin) = _span(dst), _span(src)
+        axes = zip(dst.shape, dst.strides, src.strides, strict=True)
+        packed = [struct.pack("3i", size, a // 4, b // 4) for size, a, b in axes]
+        (written,) = self._call(b"copy", to, source, struct.pack("2i", to_origin, origin), *packed)
+        ctypes.memmove(to, bytes(written), len(written))
+
+    def _finish(self, selection, columns, sizes):
+        found = np.zeros(len(columns[0]), CANDIDATE)
+        for name, column in zip(("image", "row", "class_id", "score", "box"), columns, strict=True):
+            found[name] = column
+        (kept,) = self._call(b"finish", sizes, _text(selection), found.tobytes())
+        return np.frombuffer(kept, CANDIDATE)
+
+    def _call(self, *parts):
+        self.process.stdin.write(struct.pack("I", len(parts)))
+        for part in map(bytes, parts):
+            self.process.stdin.write(struct.pack("I", len(part)) + part)
+        self.process.stdin.flush()
+        return [bytearray(self.process.stdout.read(self._size())) for _ in range(self._size())]
+
+    def _size(self):
+        return struct.unpack("I", self.process.stdout.read(4))[0]
+
+
+def _text(settings):
+    """A line for each setting: its name, then a quote mark and its text, or its numbers."""
+
+    def words(value):
+        if isinstance(value, str):
+            return ["'", value]
+        return [] if value is None else [float(number).hex() for number in np.ravel(value)]
+
+    lines = (itertools.chain([name], words(value)) for name, value in settings.items())
+    return "\n".join(map(" ".join, lines)).encode()
+
+
+def _rows(kept, images):
+    each = (kept[kept["image"] == image] for image in range(images))
+    return [
+        Rows(*(own[name].copy() for name in ("box", "score", "class_id", "row"))) for own in each
+    ]
+
+
+def _span(view):
+    """The memory from a view's lowest float to its highest, and the place of its first in that."""
+    if view.size == 0:
+        return ctypes.create_string_buffer(0), 0
+    reaches = [(size - 1) * step for size, step in zip(view.shape, view.strides, strict=True)]
+    below = -sum(min(reach, 0) for reach in reaches)
+    span = ctypes.c_char * (sum(map(abs, reaches)) + 4)
+    return span.from_address(view.ctypes.data - below), below // 4
