@@ -40,6 +40,8 @@ def _across(rows: Array, taps: Taps) -> Array:
 def paint(pixels: Array, out: Array, spec: ResizeSpec) -> Array:
     """Swap, scale and frame resized pixels into the start of `out`, and give a view of that."""
     height, width, channels = spec.out_shape
+    result: Array
+    planes: Array
     if spec.scaling is not None and spec.planar:
         table = spec.scaling.table()
         result = planes = np.ndarray((channels, height, width), np.float32, out)
