@@ -1,4 +1,6 @@
 // What every kernel's C++ shares: the bus, the macros of a dataflow region, and the trailer.
+//
+// Up to Vitis 2022, `T x{}` leaves an ap_uint undefined. Give every member a value by name.
 #pragma once
 
 #include <ap_axi_sdata.h>
@@ -10,8 +12,11 @@
 #ifndef BUS_BITS
 #define BUS_BITS 128
 #endif
+#ifndef COMPACT
+#define COMPACT 0  // 1 selects the build that fits beside a DPU
+#endif
 
-// A pragma whose arguments may be macros.
+// These write a pragma whose arguments may be macros.
 #define YB_PRAGMA_TEXT(text) _Pragma(#text)
 #define YB_PRAGMA(text) YB_PRAGMA_TEXT(text)
 #define YB_ARGUMENT(name, at) \
@@ -40,26 +45,46 @@ using Keep = ap_uint<BYTES>;
 using Word = ap_uint<32>;
 using Axis = hls::stream<ap_axiu<BUS_BITS, 0, 0, 0>>;
 
-// Reads a job's input packet. One that ends early is continued with stale data, and the rest of
-// one that ends late is discarded, so a job always runs to its end.
+// Holds the next item of a FIFO in a register. A FIFO read takes half of a clock period, so a loop
+// whose state depends on its items works on this register, and only stores what it reads.
+template <typename Item>
+class Ahead {
+ public:
+  explicit Ahead(hls::stream<Item>& in) : item_(in.read()) {}
+
+  const Item& item() const { return item_; }
+
+  // Waits for another item, so it must not be called once the last one is held.
+  void next(hls::stream<Item>& in) {
+#pragma HLS INLINE
+    item_ = in.read();
+  }
+
+ private:
+  Item item_;
+};
+
+// Reads a job's input packet, one beat ahead of its user. A packet that ends early is continued
+// with stale data, and the rest of one that ends late is discarded, so a job always runs to its end.
 class PacketReader {
  public:
-  void open() { ended_ = starved_ = false; }
+  // Waits for the first beat. A job with no input must call none of these functions.
+  void open(Axis& src) {
+#pragma HLS INLINE
+    fetch(src);
+    ended_ = starved_ = false;
+  }
 
   Beat read(Axis& src) {
 #pragma HLS INLINE
-    if (ended_) {
-      starved_ = true;
-    } else {
-      const auto beat = src.read();
-      data_ = beat.data;
-      keep_ = beat.keep;
-      ended_ = beat.last;
-    }
-    return data_;
+    const Beat data = data_;
+    starved_ = ended_;
+    ended_ = last_;
+    if (!last_) fetch(src);
+    return data;
   }
 
-  // The status of a packet whose last beat should lack `padding` bytes.
+  // Returns the status of a packet whose last beat should lack `padding` bytes.
   ap_uint<2> close(Axis& src, ap_uint<4> padding) {
 #pragma HLS INLINE
     if (starved_) return STATUS_SHORT;
@@ -67,18 +92,28 @@ class PacketReader {
     const bool too_short = ended_ && (needed & ~keep_) != 0;
     const bool too_long = !ended_ || (keep_ & ~needed) != 0;
   discard:
-    while (!ended_) {
+    while (!last_) {
 #pragma HLS PIPELINE II=1
 #pragma HLS LOOP_TRIPCOUNT min=0 max=0
-      ended_ = src.read().last;
+      last_ = src.read().last;
     }
     return (too_short ? STATUS_SHORT : 0) | (too_long ? STATUS_LONG : 0);
   }
 
  private:
+  void fetch(Axis& src) {
+#pragma HLS INLINE
+    const auto beat = src.read();
+    data_ = beat.data;
+    keep_ = beat.keep;
+    last_ = beat.last;
+  }
+
   Beat data_ = 0;
   Keep keep_ = 0;
-  bool ended_ = false, starved_ = false;
+  bool last_ = true;      // the beat that is held has TLAST
+  bool ended_ = false;    // the user has had that beat
+  bool starved_ = false;  // the user has asked for one more
 };
 
 inline void send(Axis& dst, Beat data, bool last) {
@@ -91,7 +126,7 @@ inline void send(Axis& dst, Beat data, bool last) {
   dst.write(beat);
 }
 
-// The beat of 16 bytes that `part` names: all of them, on a 128-bit bus.
+// Returns the beat that `part` names of 16 bytes. On a 128-bit bus that is all of them.
 inline Beat part_of(ap_uint<128> bits, bool part) {
 #pragma HLS INLINE
   return TRAILER_BEATS == 2 && part ? Beat(bits >> 64) : Beat(bits);

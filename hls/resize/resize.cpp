@@ -9,6 +9,7 @@ namespace yb {
 static Verdict load_levels(const Job& job, Axis& src, Byte levels[4][LEVELS]) {
   constexpr int PARTS = BYTES / 4;
   PacketReader packet;
+  packet.open(src);
   Beat beat = 0;
 words:
   for (ap_uint<26> number = 0; number < job.beats * PARTS; number++) {

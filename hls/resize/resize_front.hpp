@@ -110,6 +110,7 @@ inline void buffer(const Job& job, Axis& src, hls::stream<Rings>& routed, hls::s
 #pragma HLS ARRAY_PARTITION variable=written complete
 
   PacketReader packet;
+  if (job.beats != 0) packet.open(src);
   ap_uint<24> left = job.beats;
   ap_uint<LAG> settling = 0;  // which of the last trips stored a beat
   Length arrived = 0;

@@ -28,7 +28,7 @@ inline Bytes read_block(std::istream& file) {
 
 inline void send_packet(yb::Axis& src, const Bytes& packet) {
   for (std::size_t at = 0; at < packet.size(); at += yb::BYTES) {
-    ap_axiu<BUS_BITS, 0, 0, 0> beat{};
+    ap_axiu<BUS_BITS, 0, 0, 0> beat;
     beat.data = beat.keep = 0;
     for (std::size_t i = 0; i < yb::BYTES && at + i < packet.size(); i++) {
       beat.data |= yb::Beat(packet[at + i]) << 8 * i;

@@ -1,7 +1,10 @@
 #include "yolo_box.hpp"
 
 #include "yolo_box_back.hpp"
+#include "yolo_box_emit.hpp"
 #include "yolo_box_front.hpp"
+#include "yolo_box_gather.hpp"
+#include "yolo_box_plan.hpp"
 
 namespace yb {
 
@@ -14,19 +17,25 @@ static void decode_head(Axis& src, Axis& dst, const Head head, const Word image_
   YB_FIFO(Aligned, aligned, 2);
   YB_FIFO(Weighed, weighed, 2);
   YB_FIFO(Sifted, sifted, QUEUE_DEPTH);  // lets the bus run on while a cluster's records are made
-  YB_FIFO(Gathered, gathered, 2);
+  YB_FIFO(Issued, issued, 2);
+  YB_FIFO(Recalled, recalled, 2);
+  YB_FIFO(Filled, filled, 2);
   YB_FIFO(Activated, activated, 2);
   YB_FIFO(Cornered, cornered, 2);
+  YB_FIFO(Candidate, assembled, 2);
   YB_FIFO(Verdict, verdict, 2);
 
   YB_STAGE(plan, head, planned);
   YB_STAGE(align, head, src, planned, aligned, verdict);
   YB_STAGE(weigh, head, aligned, weighed);
   YB_STAGE(sift, head, weighed, sifted);
-  YB_STAGE(gather, head, anchors_x, anchors_y, sifted, gathered);
-  YB_STAGE(activate, head, gathered, activated);
+  YB_STAGE(issue, head, sifted, issued);
+  YB_STAGE(recall, head, issued, recalled);
+  YB_STAGE(fill, head, anchors_x, anchors_y, recalled, filled);
+  YB_STAGE(activate, head, filled, activated);
   YB_STAGE(corner, head, image_sizes, activated, cornered);
-  YB_STAGE(emit, head, cornered, verdict, dst);
+  YB_STAGE(assemble, head, cornered, assembled);
+  YB_STAGE(emit, head, assembled, verdict, dst);
 }
 
 static Slot load_slot(const Word slots[SLOTS * SLOT_WORDS], ap_uint<4> index) {

@@ -1,134 +1,42 @@
 // The stages of yolo_box that see every input beat.
 #pragma once
 
+#include "yolo_box_marks.hpp"
 #include "yolo_box_math.hpp"
 
 namespace yb {
 
-// The counters that walk a head in memory order.
-class Walk {
- public:
-  Walk(const Slot& slot, bool empty)
-      : slot_(slot), step_{empty ? LAST_STEP : slot.iou_aware ? IOU : opening(), 0, {0, 0, 0, 0}} {}
-
-  const Step& step() const { return step_; }
-
-  // Moves to the next step. Returns the number of box fields or class logits in the one it left.
-  ap_uint<5> advance() {
-#pragma HLS INLINE
-    const StepKind kind = step_.kind;
-    Place& at = step_.at;
-    const bool interleaved = slot_.interleaved;
-    const bool has_classes = kind == CLASSES || (kind == OBJECTNESS && interleaved);
-    const bool has_data = has_classes || kind == FIELDS;
-
-    // Elements in a beat, less one: the low bits that a beat-wide counter skips.
-    const ap_uint<4> beat = slot_.int8 ? BYTES - 1 : LANES - 1;
-    const ap_uint<4> cell_skip = has_data && !interleaved ? beat : ap_uint<4>(0);
-    const ap_uint<4> class_skip = interleaved ? beat : ap_uint<4>(0);
-    const ap_uint<2> field_skip = interleaved ? LANES - 1 : 0;
-
-    const bool last_cell = (at.cell_id | cell_skip) == (slot_.last_cell | cell_skip);
-    const bool last_class = (at.class_id | class_skip) == (slot_.last_class | class_skip);
-    const bool last_field = (step_.field | field_skip) == 3;
-    const bool last_anchor = at.anchor == slot_.last_anchor;
-    const bool last_image = at.image == slot_.last_image;
-
-    // In planes the cell counter is innermost; when interleaved it is outside the channels.
-    const bool next_channel = interleaved || last_cell;
-    const bool classes_end = has_classes && next_channel && last_class;
-    const bool next_cell = !interleaved || (classes_end && (last_anchor || !slot_.anchors_inner));
-    const bool next_anchor =
-        kind == IOU ? next_channel : classes_end && (last_cell || slot_.anchors_inner);
-    const bool next_image = classes_end && last_cell && last_anchor;
-
-    if (next_cell) at.cell_id = last_cell ? 0 : int(at.cell_id | cell_skip) + 1;
-    if (next_channel && kind == FIELDS) step_.field = (step_.field | field_skip) + 1;
-    if (next_channel && has_classes)
-      at.class_id = last_class ? 0 : int(at.class_id | class_skip) + 1;
-    if (next_anchor) at.anchor = last_anchor ? 0 : int(at.anchor) + 1;
-    if (next_image) at.image++;
-
-    if (next_image && last_image) {
-      step_.kind = LAST_STEP;
-    } else if (classes_end) {
-      step_.kind = slot_.iou_aware && last_anchor ? IOU : opening();
-    } else if (next_channel) {
-      if (kind == IOU && last_anchor) step_.kind = opening();
-      if (kind == FIELDS && last_field) step_.kind = OBJECTNESS;
-      if (kind == OBJECTNESS) step_.kind = CLASSES;
-    }
-
-    const bool partial = interleaved ? has_classes && last_class : last_cell;
-    const ap_uint<4> last =
-        interleaved ? ap_uint<4>(slot_.last_class) : ap_uint<4>(slot_.last_cell);
-    return has_data ? int(partial ? ap_uint<4>(last & beat) : beat) + 1 : 0;
-  }
-
- private:
-  // An interleaved int8 cell's box fields ride along with its objectness.
-  StepKind opening() const { return slot_.interleaved && slot_.int8 ? OBJECTNESS : FIELDS; }
-
-  const Slot slot_;
-  Step step_;
-};
-
-// Names one step a clock, and the beats that it needs. It sees no data, so that nothing which
-// `align` carries from one trip to the next waits for a sum.
-inline void plan(const Head& head, hls::stream<Planned>& out) {
-  const Slot& slot = head.slot;
-  Walk walk(slot, head.empty);
-  ap_uint<4> unread = 0;  // bytes of the newest beat
-  Planned next;
-steps:
-  do {
-#pragma HLS PIPELINE II=1 style=flp
-#pragma HLS LOOP_TRIPCOUNT min=1 max=400000
-    YB_TRIP();
-    next.step = walk.step();
-    next.count = walk.advance();
-
-    const StepKind kind = next.step.kind;
-    const int element = slot.int8 ? 1 : 4;
-    const int fields = kind == OBJECTNESS && slot.interleaved && slot.int8 ? 4 : 0;
-    const ap_uint<3> lead = kind == IOU || kind == OBJECTNESS ? fields + element : 0;
-    const ap_uint<5> data = next.count * element;
-    const ap_int<7> balance = unread - lead - data;
-    unread = balance & (BYTES - 1);
-    next.beats = balance >= 0 ? 0 : balance >= -BYTES ? 1 : 2;
-    next.distance = unread + data;
-    out.write(next);
-  } while (next.step.kind != LAST_STEP);
-}
-
 // Cuts the input beats into the planned steps, and judges the packet.
 inline void align(const Head& head, Axis& src, hls::stream<Planned>& in, hls::stream<Aligned>& out,
                   hls::stream<Verdict>& verdict) {
-  constexpr int HISTORY_BYTES = 2 * BYTES + 4;
+  constexpr int HISTORY_BYTES = 2 * BYTES + LEAD_BYTES - 1;
   static PacketReader packet;  // one packet holds all heads of a job
-  if (head.number == 0) packet.open();
+  if (head.number == 0 && !head.empty) packet.open(src);
 
+  Ahead<Planned> planned(in);
   ap_uint<8 * HISTORY_BYTES> history = 0;
-  Planned now{};
+  bool has_first_beat = false;  // of a step that needs two
 steps:
-  do {
+  while (!planned.item().last) {
 #pragma HLS PIPELINE II=1 style=flp
 #pragma HLS LOOP_TRIPCOUNT min=1 max=400000
     YB_TRIP();
-    if (now.beats == 0) now = in.read();
-    if (now.beats != 0) {
+    const Planned now = planned.item();
+    if (now.needs_beat) {
       history >>= BUS_BITS;
       history.range(8 * HISTORY_BYTES - 1, 8 * HISTORY_BYTES - BUS_BITS) = packet.read(src);
-      now.beats--;
     }
-    if (now.beats == 0) {
-      const ap_uint<5> start = HISTORY_BYTES - 5 - now.distance;
-      const ap_uint<40 + BUS_BITS> window = history >> 8 * start;
-      out.write({now.step, now.count, window, window >> 40});
+    has_first_beat = now.needs_two_beats && !has_first_beat;
+    if (!has_first_beat) {
+      planned.next(in);
+      const ap_uint<5> start = HISTORY_BYTES - LEAD_BYTES - now.distance;
+      const ap_uint<8 * LEAD_BYTES + BUS_BITS> window = history >> 8 * start;
+      out.write({now.step, now.count, window, window >> 8 * LEAD_BYTES});
     }
-  } while (now.step.kind != LAST_STEP);
-
-  verdict.write(head.last && !head.empty ? packet.close(src, now.distance) : Verdict(0));
+  }
+  out.write({planned.item().step, 0, 0, 0});
+  const ap_uint<4> padding = planned.item().distance;
+  verdict.write(head.last && !head.empty ? packet.close(src, padding) : Verdict(0));
 }
 
 // Turns one objectness logit a clock, with its IoU logit, into the cell's confidence and the
@@ -143,7 +51,7 @@ inline void weigh(const Head& head, hls::stream<Aligned>& in, hls::stream<Weighe
   static_assert(PLANE_CELLS == 1 << 13, "the indices wrap at the end of the buffer");
 
   const ap_uint<24> iou_weight = (1 << WEIGHT_FRACTION) - slot.objectness_weight;
-  Confidence latest{};
+  Confidence latest = {false, false, 0};
   Aligned now;
 steps:
   do {
@@ -201,7 +109,10 @@ steps:
       mask[i] = kind != FIELDS && i < now.count && (!slot.sift || key >= cutoff);
     }
     if (kind != IOU && (kind != CLASSES || mask != 0)) {
-      out.write({now.step, mask, now.fields, now.data, now.confidence});
+      const ap_uint<5> marks = count_marks(leading_marks(mask, slot));
+      const int box_ops = kind == OBJECTNESS ? BOX_BEATS : 0;
+      const ap_uint<7> ops = slot.sparse ? int(marks) * RECORD_BEATS : int(marks) + box_ops;
+      out.write({now.step, kind == LAST_STEP, mask, ops, now.fields, now.data, now.confidence});
     }
   } while (now.step.kind != LAST_STEP);
 }

@@ -1,4 +1,4 @@
-// What the stages of yolo_box hand each other. vivado/rtl/yolo_box/yolo_box_pkg.sv has the same types.
+// What the stages of yolo_box hand each other. yolo_box_pkg.sv has a packed struct for each.
 #pragma once
 
 #include "../common/yb_dataflow.hpp"
@@ -6,25 +6,30 @@
 
 namespace yb {
 
-constexpr int LANES = BUS_BITS / 32;
+constexpr int LANES = BUS_BITS / 32;  // a lane is one float32 of a beat
+constexpr int BOX_BEATS = 4 / LANES;
+constexpr int RECORD_BEATS = 2 * BOX_BEATS;
+constexpr int LEAD_BYTES = 5;  // an int8 cell's four box fields and its objectness
 
 using Cost = ap_uint<LOG_BITS>;    // -log2 of a probability, or a logit times log2(e): 0 to 256
 using Log = ap_int<LOG_BITS + 3>;  // a sum of logarithms: -1024 to 1024
-using Position = ap_int<27>;       // in image sides: -8 to 8
-using Cutoff = ap_int<9>;          // the least class key that may pass: -128 to 128
-using Verdict = ap_uint<2>;        // the input packet's status
+using Position = ap_int<POSITION_FRACTION + 4>;  // in image sides: -8 to 8
+using Cutoff = ap_int<9>;                        // the least class key that may pass: -128 to 128
+using Verdict = ap_uint<2>;                      // the input packet's status
 
+// An element times log2(e), in sign and magnitude.
 struct Logit {
   bool negative, nan;
   Cost magnitude;
 };
 
+// A cell's objectness, weighted with its IoU. A cell that is not live gives zeros.
 struct Confidence {
   bool live, nan;
   Cost cost;
 };
 
-// 2^exponent * (1 + fraction)
+// The number 2^exponent * (1 + fraction).
 struct Power {
   bool nan;
   ap_int<11> exponent;
@@ -36,12 +41,13 @@ struct Head {
   Slot slot;
   ap_uint<4> index;   // of its slot
   ap_uint<5> number;  // within the job
-  bool empty, last;
+  bool empty;         // the job has no heads, and only sends its trailer
+  bool last;
   Word packet_records;
 };
 
 // Where an element lies in its head.
-struct Place {
+struct Location {
   ap_uint<8> image;
   ap_uint<6> anchor;
   ap_uint<16> cell_id;
@@ -56,39 +62,40 @@ enum StepKind : unsigned char {
   LAST_STEP    // no data: the head has ended
 };
 
-// A piece of the tensor.
+// A step is the piece of a tensor that the front half takes in one clock.
 struct Step {
   StepKind kind;
   ap_uint<2> field;
-  Place at;  // of its first element
+  Location at;  // of its first element
 };
 
 enum OpKind : unsigned char {
   SCORES,  // a class logit in each lane
   BOX,     // a centre and a size logit in each pair of lanes
-  LAST_OP
+  LAST_OP  // no data: the head has ended
 };
 
-// The work behind one output beat. On a 64-bit bus a box, or a record's head, takes two parts.
+// An op is the work behind one output beat. On a 64-bit bus, 16 bytes of output take two parts.
 struct Op {
   OpKind kind;
   bool part;
-  ap_uint<LANES> live;  // lanes that do not give 0
+  ap_uint<LANES> live;  // the lanes that do not give 0
   ap_uint<2> lane;      // the lane that a record takes its score from
-  Place at;
+  Location at;
 };
 
 struct Planned {
   Step step;
-  ap_uint<5> count;     // box fields or class logits
-  ap_uint<2> beats;     // new ones that the step needs
-  ap_uint<5> distance;  // bytes from its data to the end of the newest beat
+  ap_uint<5> count;  // of its box fields or class logits
+  bool last;         // the step is LAST_STEP
+  bool needs_beat, needs_two_beats;
+  ap_uint<5> distance;  // in bytes, from its data to the end of the newest beat
 };
 
 struct Aligned {
   Step step;
   ap_uint<5> count;
-  ap_uint<40> lead;  // the five bytes before the data, which end with an IoU or objectness logit
+  ap_uint<8 * LEAD_BYTES> lead;  // the bytes before the data; they end with an IoU or objectness
   Beat data;
 };
 
@@ -103,13 +110,35 @@ struct Weighed {
 
 struct Sifted {
   Step step;
-  Keep mask;  // the class logits that need a score
+  bool last;       // the step is LAST_STEP
+  Keep mask;       // the class logits that need a score
+  ap_uint<7> ops;  // that follow from the step
   Word fields;
   Beat data;
   Confidence confidence;
 };
 
-struct Gathered {
+// An op, or a step that has no op and only leaves its data in the plane buffers.
+struct Issued {
+  Op op;
+  bool has_op, stores_fields, stores_confidence;
+  ap_uint<2> field;
+  ap_uint<2> quarter;  // of the step's elements, which holds the op's lanes
+  Keep mask;
+  Word fields;
+  Beat data;
+  Confidence confidence;
+};
+
+// An op with all that is known of its cells. `op.live` marks the lanes that hold a class logit.
+struct Recalled {
+  Op op;
+  Word box[4];  // tx, ty, tw and th
+  Word classes[LANES];
+  Confidence confidences[LANES];
+};
+
+struct Filled {
   Op op;
   Word raw[LANES];
   Log addend[LANES];
@@ -126,7 +155,23 @@ struct Cornered {
   Beat words;
 };
 
-// The word or the byte at `index`.
+// A score that has passed its threshold, with its box. In a dense job, `box` carries output beats.
+struct Candidate {
+  bool last;  // this is an end marker, and `score` holds status flags
+  ap_uint<4> head;
+  ap_uint<8> image;
+  ap_uint<6> anchor;
+  ap_uint<16> cell_id;
+  ap_uint<12> class_id;
+  Word score;   // float32
+  Word box[4];  // float32: x0, x1, y0, y1
+};
+
+inline Candidate end_marker(ap_uint<16> status) {
+#pragma HLS INLINE
+  return {true, 0, 0, 0, 0, 0, status, {0, 0, 0, 0}};
+}
+
 inline Word word_of(Beat data, ap_uint<2> index) {
 #pragma HLS INLINE
   return data >> 32 * (index % LANES);

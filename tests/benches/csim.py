@@ -1,6 +1,7 @@
-"""Compiles a kernel's HLS C++ with g++, and runs jobs through its bench in hls/tb."""
+"""Compiles a kernel's HLS C++ with g++ or clang++, and runs jobs through its bench in hls/tb."""
 
 import importlib.util
+import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -8,24 +9,38 @@ from pathlib import Path
 import numpy as np
 
 from accuracy import ROOT
-from yolobox.sim import cache, toolchain
+from yolobox.sim import cache, conda, toolchain
 
 HLS = ROOT / "hls"
 MODES = {
     "sequential": ["-include", "tb/gcc/sequential.hpp"],
     "threaded": ["-I", "tb/gcc/threaded", "-pthread"],
 }
+_CLANG_VERSION = "18"
 _FLAGS = [
     *("-std=c++17", "-O1", "-Wall", "-Wextra", "-Werror"),
     *("-Wno-unknown-pragmas", "-Wno-unused-label"),  # those are for Vitis
-    *("-Wno-uninitialized", "-Wno-maybe-uninitialized"),  # AMD's constructors read their own value
 ]
+_GCC_FLAGS = [
+    "-Wno-uninitialized",
+    "-Wno-maybe-uninitialized",
+]  # AMD's constructors read themselves
 
 
-def build(top, bus_bits, mode, folder=HLS):
+def clang():
+    """The command of clang++, the one on PATH or conda-forge's, filling undefined values with 0xAA.
+
+    Vitis compiles with clang, which leaves undefined some values that g++ happens to zero.
+    """
+    program = shutil.which("clang++") or conda.prefix("clangxx", _CLANG_VERSION) / "bin/clang++"
+    return [str(program), "-ftrivial-auto-var-init=pattern"]
+
+
+def build(top, bus_bits, mode, folder=HLS, compiler=None):
     """The bench of the kernel `top`, built once for each state of the sources."""
     amd = Path(importlib.util.find_spec("hls4ml").origin).parent / "templates/vivado/ap_types"
-    command = [*toolchain.compiler(), *_FLAGS, f"-DBUS_BITS={bus_bits}", *MODES[mode]]
+    compiler = compiler or [*toolchain.compiler(), *_GCC_FLAGS]
+    command = [*compiler, *_FLAGS, f"-DBUS_BITS={bus_bits}", *MODES[mode]]
     command += ["-I", "tb/gcc", "-isystem", str(amd), f"{top}/{top}.cpp", f"tb/{top}_tb.cpp"]
     sources = [path.read_bytes() for path in sorted(folder.rglob("*.[ch]*"))]
 

@@ -89,6 +89,36 @@ async def registers_under_stalls(dut):
 
 
 @cocotb.test
+async def a_start_in_mid_job_is_lost(dut):
+    bench = await KernelBench.start(dut, 9)
+    job = jobs.plain_job(bench.rng, bench.bus_bytes)
+    await bench.launch(job)
+    await ClockCycles(dut.ap_clk, 50)
+    assert await bench.control.read_dword(Control.AP_CTRL) == ApCtrl.START
+    await bench.control.write_dword(Control.AP_CTRL, ApCtrl.START)
+    bench.feed(job)
+    await bench.collect(job)
+    await ClockCycles(dut.ap_clk, 50)
+    assert await bench.control.read_dword(Control.AP_CTRL) == (
+        ApCtrl.DONE | ApCtrl.IDLE | ApCtrl.READY
+    )
+
+
+@cocotb.test
+async def auto_restart_repeats_a_job(dut):
+    bench = await KernelBench.start(dut, 10)
+    job = jobs.plain_job(bench.rng, bench.bus_bytes)
+    await bench.launch(job)
+    await bench.control.write_dword(Control.AP_CTRL, ApCtrl.AUTO_RESTART)
+    for restarts in (True, False):
+        bench.feed(job)
+        await bench.collect(job)
+        await ClockCycles(dut.ap_clk, 50)
+        assert bool(await bench.control.read_dword(Control.AP_CTRL) & ApCtrl.START) == restarts
+        await bench.control.write_dword(Control.AP_CTRL, 0)
+
+
+@cocotb.test
 async def done_and_its_interrupt(dut):
     bench = await KernelBench.start(dut, 8)
     job = jobs.plain_job(bench.rng, bench.bus_bytes)

@@ -9,7 +9,8 @@ from benches import csim
 from benches import yolo_box_jobs as jobs
 from yolobox.spec import HeadSpec
 
-STAGES = {"plan", "align", "weigh", "sift", "gather", "activate", "corner", "emit"}
+STAGES = {"plan", "align", "weigh", "sift", "issue", "recall", "fill", "activate", "corner"}
+STAGES |= {"assemble", "emit"}
 ANCHORS = ((10, 13), (16, 30), (33, 23))
 
 both_buses = pytest.mark.parametrize("bus_bytes", [8, 16])
@@ -57,11 +58,11 @@ def test_every_stage_keeps_to_the_bus_limit(bus_bytes, images, side, tmp_path):
     ("mode", "file", "line", "broken", "complaint"),
     [
         ("sequential", "yolo_box_math.hpp", "(side - 1)", "(side)", "wrong byte"),
-        ("sequential", "yolo_box_back.hpp", "if (ended) status", "status", "read while empty"),
-        ("sequential", "yolo_box_back.hpp", "verdict.read()", "!verdict.size()", "leftover"),
-        ("threaded", "yolo_box_back.hpp", "verdict.read()", "!verdict.size()", "leftover"),
+        ("sequential", "yolo_box_gather.hpp", "if (!ended) sifted", "sifted", "read while empty"),
+        ("sequential", "yolo_box_emit.hpp", "verdict.read()", "!verdict.size()", "leftover"),
+        ("threaded", "yolo_box_emit.hpp", "verdict.read()", "!verdict.size()", "leftover"),
         # The last stage waits for a verdict behind full FIFOs. Unbounded ones would hide it.
-        ("threaded", "yolo_box_back.hpp", "if (ended) status", "if (status) status", "is full"),
+        ("threaded", "yolo_box_emit.hpp", "rows(in);", "rows(in); verdict.read();", "is full"),
     ],
 )
 def test_a_broken_line_is_caught(mode, file, line, broken, complaint, tmp_path):

@@ -12,9 +12,7 @@ module yb_control_proof (
     input wire [ 5:0] s_axi_control_ARADDR,
     input wire        s_axi_control_ARVALID,
     input wire        s_axi_control_RREADY,
-    input wire        ready,
-    input wire        done,
-    input wire        idle
+    input wire        done
 );
   logic s_axi_control_AWREADY, s_axi_control_WREADY, s_axi_control_BVALID;
   logic s_axi_control_ARREADY, s_axi_control_RVALID, interrupt, start;

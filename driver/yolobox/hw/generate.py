@@ -76,14 +76,10 @@ def _interfaces() -> dict[str, Interface]:
             "CUTOFF": Table(8, tables.CUTOFF.tolist()),
         },
     )
-    names = "INTERFACE_VERSION ADDRESS_BITS MAX_SIDE RING_BYTES WEIGHT_BITS LOAD_LEVELS"
     resizer = Interface(
-        constants={
-            **{name: getattr(resize, name) for name in names.split()},
-            **{f"OPTION_{name}": flag for name, flag in resize.Option.__members__.items()},
-        },
+        constants=resize.CONSTANTS,
         offsets={name.upper(): offset for name, offset in resize.REGISTERS.items()},
-        records={"rests": bitfields.layout(resize.Rests), "whole": bitfields.layout(resize.Whole)},
+        records={name: bitfields.layout(record) for name, record in resize.RECORDS.items()},
         tables={},
     )
     return {"yb_interface": shared, "yolo_box_interface": decode, "resize_interface": resizer}

@@ -30,6 +30,7 @@ struct FatalWarnings : std::streambuf {
   }
 
  private:
+  std::ios_base::Init streams_;  // clang builds an inline variable ahead of std::cout
   std::streambuf* usual_;
 };
 

@@ -1,6 +1,9 @@
 // The AXI-Lite control block, as Vitis HLS builds it: start and done, the interrupt registers, and
 // 32-bit arguments. Every response is OKAY. Every write also appears on the `write_` port, for
 // array arguments; those read back as 0, like all unmapped addresses.
+//
+// A Vitis kernel with a sequential top raises ap_ready together with ap_done. So AP_START reads 1
+// for the whole of a job, and a START that is written in mid-job is lost.
 `default_nettype none
 
 module yb_control
@@ -31,24 +34,22 @@ module yb_control
     input  wire                     s_axi_control_RREADY,
     output logic                    interrupt,
 
-    output logic start,
-    input  wire  ready,  // a pulse: the kernel has taken its arguments
-    input  wire  done,   // a pulse
-    input  wire  idle,
+    output logic start,  // a pulse that begins a job
+    input  wire  done,   // a pulse that ends it
 
     output logic [ARGUMENTS-1:0][31:0] arguments,
     output logic [                3:0] write_bytes,
     output logic [   ADDRESS_BITS-3:0] write_word,
     output logic [               31:0] write_data
 );
-  // An address, decoded: one bit a register.
+  // A decoded address has one bit for each register.
   typedef struct packed {
     logic [ARGUMENTS-1:0] arguments;
     logic ap_ctrl, gie, ier, isr;
   } target_t;
 
   target_t written_q, read_q;
-  logic reading_q, done_q, ready_q, restart_q, gie_q;
+  logic reading_q, start_q, busy_q, done_q, restart_q, gie_q;
   logic [1:0] ier_q, isr_q;
   logic [31:0] read_data_d;
 
@@ -92,9 +93,8 @@ module yb_control
   always_comb begin
     read_data_d = '0;
     if (read_q.ap_ctrl) begin
-      read_data_d = (start ? AP_START : 0) | (done_q ? AP_DONE : 0) | (idle ? AP_IDLE : 0)
-          | (ready_q ? AP_READY : 0) | (restart_q ? AP_AUTO_RESTART : 0)
-          | (interrupt ? AP_INTERRUPT : 0);
+      read_data_d = (start_q ? AP_START : AP_IDLE) | (done_q ? AP_DONE | AP_READY : 0)
+          | (restart_q ? AP_AUTO_RESTART : 0) | (interrupt ? AP_INTERRUPT : 0);
     end
     if (read_q.gie) read_data_d |= 32'(gie_q);
     if (read_q.ier) read_data_d |= 32'(ier_q);
@@ -118,15 +118,16 @@ module yb_control
   wire [1:0] toggled = write_bytes[0] && written_q.isr ? write_data[1:0] : '0;
 
   always_ff @(posedge clk) begin
-    if (reading_q && read_q.ap_ctrl) {done_q, ready_q} <= '0;
-    if (done && !restart_q) done_q <= 1'b1;
-    if (ready && !restart_q) {ready_q, start} <= 2'b10;
-    isr_q <= isr_q ^ toggled | ier_q & {ready, done};
+    start  <= start_q && !busy_q;
+    busy_q <= start_q && !done;
+    if (reading_q && read_q.ap_ctrl) done_q <= 1'b0;
+    if (done && !restart_q) {done_q, start_q} <= 2'b10;
+    isr_q <= isr_q ^ toggled | ier_q & {2{done}};
     interrupt <= gie_q && isr_q != '0;
 
     if (write_bytes[0]) begin
       if (written_q.ap_ctrl) begin
-        if ((write_data & AP_START) != 0) start <= 1'b1;
+        if ((write_data & AP_START) != 0) start_q <= 1'b1;
         restart_q <= (write_data & AP_AUTO_RESTART) != 0;
       end
       if (written_q.gie) gie_q <= write_data[0];
@@ -140,7 +141,8 @@ module yb_control
       end
     end
 
-    if (rst) {start, done_q, ready_q, restart_q, gie_q, ier_q, isr_q, interrupt, arguments} <= '0;
+    if (rst) {start, start_q, busy_q, done_q, restart_q} <= '0;
+    if (rst) {gie_q, ier_q, isr_q, interrupt, arguments} <= '0;
   end
 endmodule
 

@@ -46,6 +46,12 @@ module yb_fifo #(
       out_valid <= 1'b0;
     end
   end
+
+`ifndef SYNTHESIS
+  stalled_input_holds :
+  assert property (@(posedge clk) disable iff (rst)
+      in_valid && !in_ready |=> in_valid && $stable(in));
+`endif
 endmodule
 
 `default_nettype wire

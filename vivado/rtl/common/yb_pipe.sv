@@ -22,7 +22,7 @@ module yb_pipe #(
 
   assign out_valid = valid_q[STEPS-1];
 
-  yb_delay #(WIDTH, STEPS) value (.*);
+  yb_delay #(.WIDTH(WIDTH), .STEPS(STEPS)) value (.clk, .advance, .in, .out);
 endmodule
 
 `default_nettype wire

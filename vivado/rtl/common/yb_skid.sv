@@ -32,6 +32,12 @@ module yb_skid #(
       in_ready <= 1'b0;
     end
   end
+
+`ifndef SYNTHESIS
+  stalled_input_holds :
+  assert property (@(posedge clk) disable iff (rst)
+      in_valid && !in_ready |=> in_valid && $stable(in));
+`endif
 endmodule
 
 `default_nettype wire

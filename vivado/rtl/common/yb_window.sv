@@ -18,10 +18,14 @@ module yb_window #(
 
   wire hit = int'(write_word) >> INDEX_BITS == OFFSET / 4 / WORDS;
 
-  yb_ram #(WORDS, 4, 8) ram (
+  yb_ram #(.DEPTH(WORDS), .LANES(4), .LANE_BITS(8)) ram (
+      .clk,
       .write(hit ? write_bytes : '0),
       .write_index(write_word[INDEX_BITS-1:0]),
-      .*
+      .write_data,
+      .read,
+      .read_index,
+      .read_data
   );
 endmodule
 

@@ -64,7 +64,7 @@ module resize
   wire rst = !ap_rst_n;
 
   // Control.
-  logic start, ready, done, idle, clear, finished, closed, too_short, too_long;
+  logic start, done, clear, finished, closed, too_short, too_long;
   logic [31:0] load, source_bytes, row_bytes, source_rows, target_cols, target_rows;
   logic [31:0] channels, options, col_start, col_step, col_rests, row_start, row_step, row_rests;
   logic [31:0] whole, write_data;

@@ -43,7 +43,7 @@ module resize_intake
     if (in_valid && in_ready && in_last) ended_q <= 1'b1;
     if (valid && ready) begin
       after_q <= after_q - 1'b1;
-      if (after_q[$left(after_q)]) begin
+      if (after_q[$bits(after_q)-1]) begin
         wanted_q  <= 1'b0;
         too_short <= ended_q || (in_last && (needed_q & ~in_keep) != '0);
         too_long  <= !ended_q && (!in_last || (in_keep & ~needed_q) != '0);

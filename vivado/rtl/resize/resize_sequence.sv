@@ -11,9 +11,7 @@ module resize_sequence
     input wire rst,
 
     input  wire  start,
-    output logic ready,
     output logic done,
-    output logic idle,
 
     input wire [31:0] load,
     input wire [31:0] source_bytes,
@@ -49,8 +47,6 @@ module resize_sequence
     return '{start: first, step: step, rests: rests, room: room, whole: side};
   endfunction
 
-  assign ready = !busy_q && start;
-  assign idle  = !busy_q && !start;
   assign clear = rst || !running_q;
 
   always_ff @(posedge clk) begin

@@ -63,7 +63,7 @@ module yolo_box
   wire rst = !ap_rst_n;
 
   // Control and settings.
-  logic start, ready, done, idle, head_start, head_done, close, closed, finish, finished;
+  logic start, done, head_start, head_done, close, closed, finish, finished;
   logic too_short, too_long, front_advance, back_advance;
   logic [31:0] first_slot, slot_count, packet_records, write_data, slot_word, image_size;
   logic [1:0][31:0] anchor_words;
@@ -149,7 +149,7 @@ module yolo_box
       .beat(src_beat),
       .beat_keep(src_keep),
       .beat_last(src_last),
-      .job_start(ready),
+      .job_start(start),
       .in_valid(planned_valid),
       .in_ready(planned_ready),
       .in_step(planned_step),
@@ -266,7 +266,7 @@ module yolo_box
   );
   yolo_box_emit #(BUS_BITS) emit (
       .advance(back_advance),
-      .job_start(ready),
+      .job_start(start),
       .in_valid(cornered_valid),
       .in_op(cornered_op),
       .in_words(cornered_words),

@@ -104,7 +104,7 @@ module yolo_box_activate
         .*
     );
     yb_delay #(11, EXP2_STEPS) exponent_until_power (
-        .in (log_q[$high(log_q):LOG_FRACTION]),
+        .in (log_q[$bits(log_t)-1:LOG_FRACTION]),
         .out(upper[10:0]),
         .*
     );

@@ -69,4 +69,16 @@ package yolo_box_pkg;
     logic [15:0] cell_id;
     logic [11:0] class_id;
   } op_t;
+
+  // A score that has passed its threshold, with its box. In a dense job, `box` carries output beats.
+  typedef struct packed {
+    logic last;  // this is an end marker, and `score` holds status flags
+    logic [3:0] head;
+    logic [7:0] image;
+    logic [5:0] anchor;
+    logic [15:0] cell_id;
+    logic [11:0] class_id;
+    logic [31:0] score;  // float32
+    logic [3:0][31:0] box;  // float32: x0, x1, y0, y1
+  } candidate_t;
 endpackage

@@ -9,9 +9,7 @@ module yolo_box_sequence
     input wire rst,
 
     input  wire                      start,
-    output logic                     ready,
     output logic                     done,
-    output logic                     idle,
     input  wire  [$clog2(SLOTS)-1:0] first_slot,
     input  wire  [  $clog2(SLOTS):0] slot_count,
 
@@ -45,8 +43,6 @@ module yolo_box_sequence
 
   assign slot = words_q[$bits(slot_t)-1:0];
   assign word_index = {slot_index, word_q};
-  assign ready = state_q == IDLE && start;
-  assign idle = state_q == IDLE && !start;
   assign close = state_q == CLOSE;
 
   always_ff @(posedge clk) begin

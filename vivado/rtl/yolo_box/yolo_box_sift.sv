@@ -51,10 +51,10 @@ module yolo_box_sift
   yb_ram #(PLANE_CELLS / BYTES, BYTES, $bits(cutoff_t)) plane (
       .clk,
       .write(BYTES'(stores) << cell_id[OFFSET_BITS-1:0]),
-      .write_index(cell_id[$high(cell_id):OFFSET_BITS]),
+      .write_index(cell_id[$clog2(PLANE_CELLS)-1:OFFSET_BITS]),
       .write_data({BYTES{in_cutoff}}),
       .read(advance),
-      .read_index(cell_id[$high(cell_id):OFFSET_BITS]),
+      .read_index(cell_id[$clog2(PLANE_CELLS)-1:OFFSET_BITS]),
       .read_data(stored)
   );
 

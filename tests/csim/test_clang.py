@@ -1,0 +1,34 @@
+"""Both kernels give the model's bytes when clang fills every undefined value with a pattern."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from benches import csim, resize_jobs, yolo_box_jobs
+
+pytestmark = pytest.mark.slow
+
+
+def yolo_box_work(rng, bus_bytes):
+    return [yolo_box_jobs.empty_job(rng, bus_bytes), *yolo_box_jobs.random_jobs(rng, bus_bytes, 4)]
+
+
+def resize_work(rng, bus_bytes):
+    return resize_jobs.random_jobs(rng, bus_bytes, 40, 30)
+
+
+@pytest.mark.parametrize("bus_bytes", [8, 16])
+@pytest.mark.parametrize(("top", "work"), [("yolo_box", yolo_box_work), ("resize", resize_work)])
+def test_no_result_depends_on_an_undefined_value(top, work, bus_bytes, tmp_path):
+    bench = csim.build(top, 8 * bus_bytes, "sequential", compiler=csim.clang())
+    csim.run(bench, work(np.random.default_rng(bus_bytes), bus_bytes), tmp_path)
+
+
+def test_empty_braces_are_caught(tmp_path):
+    folder = shutil.copytree(csim.HLS, tmp_path / "hls")
+    path = folder / "yolo_box/yolo_box_plan.hpp"
+    path.write_text(path.read_text().replace("ap_uint<4> unread = 0;", "ap_uint<4> unread{};"))
+    bench = csim.build("yolo_box", 128, "sequential", folder, csim.clang())
+    with pytest.raises(AssertionError, match="wrong"):
+        csim.run(bench, yolo_box_work(np.random.default_rng(0), 16), tmp_path)
