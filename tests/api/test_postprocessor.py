@@ -255,3 +255,45 @@ def test_a_bad_frame_is_named_and_does_no_harm(call, message):
     with pytest.raises(yb.ParamError, match=message):
         call(post)
     assert_same(post(frame(0), SIZE), expected)
+
+
+def test_each_slot_is_other_memory_for_as_long_as_it_is_held(place):
+    post = yb.Postprocessor(HEADS, 3, place=place)
+    slots = [post.input_buffers(SHAPES, slot=slot) for slot in range(2)]
+    for seed, buffers in enumerate(slots):
+        for buffer, x in zip(buffers, frame(seed), strict=True):
+            buffer[...] = x
+    for seed, buffers in enumerate(slots):
+        assert_same(post(buffers, SIZE), post(frame(seed), SIZE))
+        assert np.shares_memory(post.input_buffers(SHAPES, slot=seed)[1], buffers[1])
+    memory = weakref.ref(slots[0][0].base)
+    del slots, buffers, buffer
+    assert memory() is None
+    with pytest.raises(yb.ParamError, match="slot"):
+        post.input_buffers(SHAPES, slot=-1)
+
+
+def test_describe_says_where_each_step_runs(place):
+    post = yb.Postprocessor(HEADS, 3, nms="matrix", place=place)
+    before = post.describe()
+    post(frame(0), SIZE)
+    for text in (before, post.describe()):
+        rows = {line.split()[0]: line.split()[1] for line in text.splitlines()[1:]}
+        assert rows == {"decode": place, "select": "cpu"}
+
+
+@pytest.mark.parametrize("name", ["conf_thresh", "nms_threshold", "letterbox", "place"])
+def test_a_setting_cannot_be_assigned(name):
+    post = yb.Postprocessor(HEADS, 3, place="cpu")
+    with pytest.raises(AttributeError, match=f"{name} is fixed"):
+        setattr(post, name, 0.9)
+    post.note = "the caller's own"
+    assert post.note == "the caller's own"
+
+
+def test_a_fit_moves_boxes_as_a_letterboxed_frame_does():
+    fit = yb.Preprocessor((96, 64), letterbox=True, place="cpu").fit((200, 100))
+    assert fit.to_photo([[32, 0, 64, 64]]).tolist() == [[0, 0, 100, 200]]
+    (ours,) = yb.Postprocessor(HEADS, 3, clip_bbox=False, place="cpu")(frame(0), SIZE)
+    post = yb.Postprocessor(HEADS, 3, clip_bbox=False, letterbox=True, place="cpu")
+    np.testing.assert_array_equal(fit.to_photo(ours.xyxy), post(frame(0), (200, 100))[0].xyxy)
