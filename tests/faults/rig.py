@@ -8,6 +8,7 @@ import numpy as np
 import yolobox as yb
 from cases import paddle_arguments, random_sizes, random_spec, random_tensor
 from yolobox import boards
+from yolobox.fpga import buffers
 from yolobox.fpga.overlay import open_overlay
 from yolobox.fpga.pynq_api import Overlay, allocate
 from yolobox.selftest import model
@@ -70,8 +71,7 @@ def kernels(place):
 
 def release(place):
     """Have the drivers give back the buffers that they keep between calls."""
-    for kernel in kernels(place):
-        kernel.release()
+    buffers.pool(place.device).release()
 
 
 def dense(rng, place, **fixed):

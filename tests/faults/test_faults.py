@@ -9,6 +9,7 @@ import pytest
 import yolobox as yb
 from faults import rig
 from yolobox.fpga import dma
+from yolobox.fpga.job import Job
 from yolobox.fpga.overlay import open_overlay
 from yolobox.fpga.pynq_api import DMA, allocate
 from yolobox.fpga.yolo_box import YoloBox
@@ -61,9 +62,9 @@ def test_a_second_ctrl_c_before_the_reset_has_begun(place, rng, monkeypatch):
     call()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(kernel, "reset", interrupt)
-        place.device.inject(Fault.CTRL_C, after=11)  # both channels are armed
+        place.device.inject(Fault.CTRL_C, after=4)  # both channels are armed
         call()
-    kernel.release()
+    rig.release(place)
     gc.collect()
     call()
 
@@ -74,7 +75,7 @@ def test_ctrl_c_twice_while_a_kernel_is_opened(rng, monkeypatch):
 
     place = yb.attach(rig.load(rig.new_device()))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(dma.Dma, "wait_received", interrupt)
+        patch.setattr(dma.Dma, "wait", interrupt)
         patch.setattr(YoloBox, "reset", interrupt)
         rig.dense(rng, place)()
     gc.collect()
@@ -145,9 +146,10 @@ def test_a_hung_64_mb_job_is_given_up_after_seconds_spent_asleep(rng, monkeypatc
     kernel = open_overlay(place).kernel(YoloBox)
     monkeypatch.setattr(time, "sleep", naps.append)
     monkeypatch.setattr(place.device, "flush", lambda *args: None)  # commits no memory
+    source, target = (kernel.locate(allocate(n, "u1", place.device)) for n in (2**26 - 16, 4096))
     place.device.inject(Fault.STALL)
     with pytest.raises(yb.DeviceError, match="timed out"):
-        kernel.run(kernel.allocate(2**26 - 16), kernel.allocate(4096))
+        kernel.run(Job((), source, target))
     assert 2**26 / 8 / 50e6 < sum(naps) < 6  # a working job has its time, on the slowest bus
 
 

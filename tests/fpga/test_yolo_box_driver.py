@@ -137,7 +137,7 @@ def second_frame(post, tensors, expected, size=(90, 160)):
 
 def input_copied(p):
     """Records are copied out of the device buffer; that is all of the output but the trailers."""
-    return p.copied_bytes - (p.bytes_out - 16 * (p.register_writes // 7))
+    return p.copied_bytes - (p.bytes_out - 16 * (p.register_writes // 5))
 
 
 @pytest.mark.parametrize("size", [(90, 160), (180, 320)])
@@ -147,8 +147,8 @@ def test_input_buffers_make_a_frame_one_transfer(frame, size):
     for buffer, x in zip(buffers, tensors, strict=True):
         buffer[...] = x
     p = second_frame(post, buffers, found, size)
-    assert p.register_writes == 7 + (size != (90, 160))
-    assert p.register_writes + p.register_reads <= 20
+    assert p.register_writes == 5 + (size != (90, 160))
+    assert p.register_reads == 1
     assert input_copied(p) == 0
     assert buffers[1].device_address - buffers[0].device_address == 272  # the next whole beat
 
@@ -156,13 +156,16 @@ def test_input_buffers_make_a_frame_one_transfer(frame, size):
 def test_plain_arrays_are_copied_once_into_one_transfer(frame):
     post, tensors, found = frame
     p = second_frame(post, tensors, found)
-    assert p.register_writes == 7
+    assert p.register_writes == 5
     assert input_copied(p) == sum(x.nbytes for x in tensors)
 
 
-@pytest.mark.parametrize("form", ["buffer", "aligned view", "unaligned view", "strided", "copy"])
-def test_a_users_pynq_buffers_are_read_in_place_when_they_can_be(form, frame, kernel):
+@pytest.mark.parametrize(
+    "form", ["buffer", "aligned view", "unaligned view", "strided", "copy", "above 4 GiB"]
+)
+def test_a_users_pynq_buffers_are_read_in_place_when_they_can_be(form, frame, kernel, monkeypatch):
     post, tensors, found = frame
+    monkeypatch.setattr(kernel.device.memory, "small_buffers_high", form == "above 4 GiB")
 
     def on_device(x):
         start, step = {"aligned view": (32, 1), "unaligned view": (3, 1), "strided": (0, 2)}.get(
@@ -195,7 +198,7 @@ def test_heads_that_take_turns_stay_on_the_chip(place):
         with yb.profile() as p:
             for spec in specs:
                 dense(random_tensor(rng, spec), np.array([[9, 9]]), spec, place)
-    assert (p.allocations, p.register_writes) == (0, 3 * 8)
+    assert (p.allocations, p.register_writes) == (0, 3 * 6)
 
 
 def test_each_job_is_logged(frame, caplog):
@@ -210,6 +213,5 @@ def test_staging_cannot_be_written_behind_the_pools_back(kernel):
     span = kernel.source.reserve(64)
     with pytest.raises(ValueError, match="read-only"):
         span.array[0] = 1
-    with span.writing() as staged:
-        staged[0] = 7
+    span = kernel.source.fill(np.array([7], np.uint8))
     assert span.array[0] == 7 and span.chunk.host_dirty

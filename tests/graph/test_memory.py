@@ -92,6 +92,37 @@ def test_a_job_is_split_when_tensors_hold_nearly_all_memory(board):
     assert hog.shape
 
 
+def yolov3_shapes(side, images=1):
+    return [(images, 255, side // ratio, side // ratio) for ratio in (32, 16, 8)]
+
+
+def test_input_buffers_take_the_place_of_an_empty_block(board):
+    board.empty(5)  # The context keeps its block.
+    post = yb.Postprocessor.from_preset("yolov3-tiny", input_scale=0.25, place=board.place)
+    shapes = yolov3_shapes(416)[:2]
+    post([np.full(shape, -99, np.int8) for shape in shapes], (416, 416))
+    hogs = rig.fill_memory(board.place.device)
+    assert board.memory().held >= BLOCK_BYTES
+    buffers = post.input_buffers(shapes)
+    for buffer in buffers:
+        buffer[...] = -99
+    assert len(post(buffers, (416, 416))[0]) == 0 and hogs
+
+
+def test_input_buffers_are_counted_and_freed_when_dropped():
+    with yb.Context("sim:pynq-z2") as ctx:
+        post = yb.Postprocessor.from_preset("yolov3", place=ctx.place)
+        post.input_buffers(yolov3_shapes(32))
+        before = ctx.memory()
+        for side in (608, 640, 672, 704):
+            buffers = post.input_buffers(yolov3_shapes(side, 4))
+            nbytes = sum(buffer.nbytes for buffer in buffers)
+            assert nbytes <= ctx.memory().used - before.used <= nbytes + 256
+            assert ctx.memory().buffers == before.buffers + 1
+            del buffers
+            assert ctx.memory()[:4] == before[:4]
+
+
 def test_close_frees_tensors_graphs_and_staging(board):
     g, photo, out = board.graph(), board.tensor(picture(0)), board.empty((8, 8, 3), "uint8")
     small = g.virtual()
@@ -116,7 +147,7 @@ def test_an_array_view_keeps_its_memory_past_close(board):
 def test_invalidating_whole_blocks_loses_no_neighbours_data(board, monkeypatch):
     device = board.place.device
     monkeypatch.setattr(
-        device, "invalidate", lambda bo, *_: device.memory.invalidate(bo, 0, len(bo.cache))
+        device, "invalidate", lambda bo, *_: device.memory.sync(bo, 0, len(bo.cache), False)
     )
 
     def work(seed):

@@ -2,10 +2,13 @@
 
 import dataclasses
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
 from yolobox import boards
+from yolobox.fpga import buffers
+from yolobox.fpga.job import Job
 from yolobox.fpga.kernel import StreamKernel
 from yolobox.fpga.overlay import YoloOverlay
 from yolobox.hw.control import TRAILER, KernelId
@@ -13,27 +16,37 @@ from yolobox.sim.design import KernelDesign
 from yolobox.sim.device import SimDevice
 
 BEATS, PER_PACKET, STALL = 0x20, 0x28, 0x30
-DESIGN = KernelDesign("echo", Path(__file__).parent, 8, {"beats": BEATS})
+DESIGN = KernelDesign("echo", Path(__file__).parent, 8)
 
 
 class Echo(StreamKernel):
     bindto = ("xilinx.com:module_ref:echo_ip:1.0",)
     kernel_id = KernelId.YOLO_BOX
+    registers: ClassVar = {"beats": BEATS}
 
-    def spans(self, data):
-        """A source that holds `data`, and a target for its echo. Sets the job's length too."""
-        beats = -(-len(data) // self.bus_bytes)
-        source = self.allocate(len(data))
-        source.array[:] = data
-        self.set(BEATS, beats)
-        return source, self.allocate(beats * self.bus_bytes + TRAILER.itemsize)
+    def allocate(self, nbytes):
+        return buffers.Span(buffers.allocate(self.device, nbytes), 0, nbytes)
+
+    def job(self, data, beats=None, per_packet=0, stall=0):
+        """A job that echoes an array or a span into a new target."""
+        source = data
+        if not isinstance(data, buffers.Span):
+            source = self.allocate(len(data))
+            source.array[:] = data
+        whole = -(-source.nbytes // self.bus_bytes)
+        writes = (
+            (BEATS, whole if beats is None else beats),
+            (PER_PACKET, per_packet),
+            (STALL, stall),
+        )
+        nbytes = whole * self.bus_bytes
+        return Job(writes, source, self.allocate(nbytes + TRAILER.itemsize), nbytes)
 
     def assert_works(self, nbytes=1000):
         data = noise(nbytes, seed=99)
-        with self.lock:
-            (packet,) = self.run(*self.spans(data))
-            assert packet.trailer["count"] == nbytes
-            assert np.array_equal(packet.payload[:nbytes], data)
+        self.run(job := self.job(data))
+        assert job.target.array[job.payload_bytes :].view(TRAILER)["count"] == nbytes
+        assert np.array_equal(job.target.array[:nbytes], data)
 
 
 def noise(nbytes, seed=0):

@@ -78,6 +78,19 @@ def test_output_is_stale_without_an_invalidate(echo, dma):
     assert np.array_equal(np.flatnonzero(target), np.arange(64, 128))
 
 
+@pytest.mark.parametrize(("beats", "all_sent"), [(4, True), (5, False)])
+def test_an_unarmed_receive_channel_takes_four_beats_which_lead_its_next_packet(
+    echo, dma, beats, all_sent
+):
+    source, target = buffers(echo, beats * echo.bus_bytes)
+    dma.sendchannel.transfer(source)
+    echo.write(0, 1)
+    assert dma.sendchannel.idle == all_sent
+    dma.recvchannel.transfer(target)
+    dma.recvchannel.wait()
+    assert np.array_equal(target[: source.nbytes], source)
+
+
 def test_a_copy_of_a_buffer_cannot_be_flushed(echo):
     source, _ = buffers(echo)
     with pytest.raises(RuntimeError, match="copy"):
@@ -208,7 +221,7 @@ def test_a_second_kernel_has_its_own_dma(tmp_path):
     overlay = open_board(kernels=[DESIGN, dataclasses.replace(DESIGN, top="twin", folder=tmp_path)])
     echo, twin = overlay.kernel(Echo), overlay.kernel(Twin)
     assert (echo.capacity, twin.capacity) == (1234, 4321)
-    echo.set(BEATS, 5)
+    echo.write(BEATS, 5)
     twin.reset()
     twin.assert_works()
     assert echo.read(BEATS) == 5
@@ -216,20 +229,20 @@ def test_a_second_kernel_has_its_own_dma(tmp_path):
 
 @pytest.mark.parametrize("beats", [1, 16383, 16384, 40000])
 def test_cycles_are_exact_whatever_the_polling(echo, beats):
-    spans = echo.spans(noise(beats * echo.bus_bytes))
+    job = echo.job(noise(beats * echo.bus_bytes))
     for _ in range(2):
         with profile() as p:
-            echo.run(*spans)
+            echo.run(job)
         assert p.cycles == beats + 16 // echo.bus_bytes
 
 
 def test_dma_latency_and_gaps_add_their_cycles(echo):
     data = noise(1000 * echo.bus_bytes)
-    spans = echo.spans(data)
+    job = echo.job(data)
     echo.device.set_dma_timing(latency=200, gap=7, burst_beats=64)
     with profile() as p:
-        (packet,) = echo.run(*spans)
-    assert np.array_equal(packet.payload, data)
+        echo.run(job)
+    assert np.array_equal(job.target.array[: data.nbytes], data)
     # The first cycle of the latency is the one that writes ap_start.
     assert p.cycles == 199 + 1000 + 15 * 7 + 16 // echo.bus_bytes
     with pytest.raises(ParamError, match="gap"):

@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from sim.echo import BEATS, PER_PACKET, STALL, Echo, noise, open_board
+from sim.echo import BEATS, PER_PACKET, Echo, noise, open_board
 from yolobox.errors import DeviceError
 from yolobox.fpga import dma, kernel
-from yolobox.fpga.buffers import OutOfMemoryError, Staging
+from yolobox.fpga.buffers import Staging
+from yolobox.fpga.job import Job
+from yolobox.memory.pool import OutOfMemoryError
 from yolobox.profiling import profile
 
 
@@ -50,42 +52,42 @@ def test_any_length_comes_back(echo, nbytes):
 
 def test_a_job_in_several_packets(echo):
     data = noise(1000 * echo.bus_bytes)
-    source, target = echo.spans(data)
-    echo.set(PER_PACKET, 300)
+    job = echo.job(data, per_packet=300)
+    target = job.target.part(0, 300 * echo.bus_bytes + 16)
     with profile() as p:
-        packets = echo.run(source, target.part(0, 300 * echo.bus_bytes + 16))
-    assert [packet.trailer["count"] // echo.bus_bytes for packet in packets] == [300, 300, 300, 100]
-    assert np.array_equal(np.concatenate([packet.payload for packet in packets]), data)
+        records = echo.run(job._replace(target=target, payload_bytes=0, record_bytes=1))
+    assert records == data.tobytes()
     assert p.cycles == 1000 + 4 * 16 // echo.bus_bytes  # arming again costs no cycle
-    assert (p.bytes_out, p.copied_bytes) == (data.nbytes + 4 * 16, 900 * echo.bus_bytes)
+    assert (p.bytes_out, p.copied_bytes) == (data.nbytes + 4 * 16, data.nbytes)
 
 
 def test_the_cost_of_a_repeated_job_is_small_and_all_counted(echo, monkeypatch):
-    source, target = echo.spans(noise(4096))
-    echo.run(source, target)
+    job = echo.job(noise(4096))
+    echo.run(job)
     reads = spy(monkeypatch, echo.device, "read_registers")
     writes = spy(monkeypatch, echo.device, "write_registers")
     with profile() as p:
-        echo.set(BEATS, np.int64(4096 // echo.bus_bytes))
-        echo.run(source, target)
-    assert (p.register_writes, p.register_reads, p.allocations, p.copied_bytes) == (7, 5, 0, 0)
+        echo.run(job._replace(writes=((BEATS, np.int64(4096 // echo.bus_bytes)),)))
+    assert (p.register_writes, p.register_reads, p.allocations, p.copied_bytes) == (5, 1, 0, 0)
     assert (len(writes), len(reads)) == (p.register_writes, p.register_reads + p.polls)
     assert (p.bytes_in, p.bytes_out) == (4096, 4096 + 16)
 
 
-def test_set_takes_negative_values(echo):
-    echo.set(BEATS, np.int32(-2))
-    assert echo.read(BEATS) == 0xFFFF_FFFE
+def test_a_word_may_be_negative(echo, monkeypatch):
+    writes = spy(monkeypatch, echo.device, "write_registers")
+    echo.run(echo.job(noise(64), per_packet=np.int32(-2)))
+    assert (echo.mmio.base_addr + PER_PACKET, b"\xfe\xff\xff\xff") in writes
 
 
 def test_only_the_bytes_that_move_are_synced(echo, monkeypatch):
     source, target = echo.allocate(8192).part(1024, 64), echo.allocate(8192).part(2048, 4096)
     source.array[:] = noise(64)
-    echo.set(BEATS, 64 // echo.bus_bytes)
     flushes = spy(monkeypatch, echo.device, "flush")
     invalidates = spy(monkeypatch, echo.device, "invalidate")
-    assert np.array_equal(echo.run(source, target)[0].payload, noise(64))
-    assert [call[1::2] for call in flushes + invalidates] == [(1024, 64), (2048, 64 + 16)]
+    echo.run(echo.job(source)._replace(target=target))
+    assert np.array_equal(target.array[:64], noise(64))
+    assert [call[1::2] for call in flushes] == [(1024, 64), (2048, 4096)]
+    assert [call[1::2] for call in invalidates] == [(2048, 64 + 16)]
 
 
 def test_a_job_keeps_no_buffer_alive(echo):
@@ -108,47 +110,45 @@ def test_bad_spans_are_refused_before_the_hardware_starts():
     ]:
         for spans in ((span, good.part(0, 64)), (None, span)):
             with profile() as p, pytest.raises(DeviceError, match=message):
-                echo.run(*spans)
+                echo.run(Job((), *spans))
             assert p.register_writes == 0
 
 
 @pytest.mark.parametrize(("extra_beats", "message"), [(1, "short packet"), (-1, "long packet")])
 def test_recovers_from_a_packet_of_the_wrong_length(echo, extra_beats, message):
-    spans = echo.spans(noise(1024))
-    echo.set(BEATS, 1024 // echo.bus_bytes + extra_beats)
+    job = echo.job(noise(1024), beats=1024 // echo.bus_bytes + extra_beats)
     with pytest.raises(DeviceError, match=message):
-        echo.run(*spans)
+        echo.run(job)
     echo.assert_works()
 
 
 def test_recovers_from_output_that_overflows_its_buffer(echo):
-    source, target = echo.spans(noise(1000))
+    job = echo.job(noise(1000))
     with pytest.raises(DeviceError, match=r"S2MM.*internal error"):
-        echo.run(source, target.part(0, 512))
+        echo.run(job._replace(target=job.target.part(0, 512)))
     echo.assert_works(1000)  # the same register value as before, which the reset has wiped
 
 
 def test_a_send_error_is_named_while_waiting_to_receive(echo):
-    source, target = echo.spans(noise(1000))
-    source.buffer.device_address = 0
+    job = echo.job(noise(1000))
+    job.source.buffer.device_address = 0
     with pytest.raises(DeviceError, match=r"MM2S.*decode error"):
-        echo.run(source, target)
+        echo.run(job)
     echo.assert_works()
 
 
 def test_recovers_from_a_dma_that_was_stopped(echo):
-    spans = echo.spans(noise(1000))
+    job = echo.job(noise(1000))
     echo.device.write_registers(echo.device.ip_dict["echo/dma"]["phys_addr"], bytes(4))
     with pytest.raises(DeviceError, match=r"MM2S.*halted"):
-        echo.run(*spans)
+        echo.run(job)
     echo.assert_works()
 
 
 def test_a_stalled_kernel_times_out(echo, monkeypatch):
     monkeypatch.setattr(echo, "timeout_cycles", 50_000)
-    echo.set(STALL, 1)
     with pytest.raises(DeviceError, match=r"timed out .* waiting for .*S2MM"):
-        echo.run(*echo.spans(noise(1000)))
+        echo.run(echo.job(noise(1000), stall=1))
     monkeypatch.undo()
     echo.assert_works()
 
@@ -156,7 +156,7 @@ def test_a_stalled_kernel_times_out(echo, monkeypatch):
 def test_input_that_is_never_read_times_out(echo, monkeypatch):
     monkeypatch.setattr(echo, "timeout_cycles", 50_000)
     with pytest.raises(DeviceError, match=r"timed out .* waiting for .*MM2S"):
-        echo.run(echo.allocate(64), echo.allocate(64))
+        echo.run(Job((), echo.allocate(64), echo.allocate(64)))
     monkeypatch.undo()
     echo.assert_works()
 
@@ -166,22 +166,21 @@ def test_a_dma_that_will_not_reset_keeps_its_buffers_and_is_tried_again(echo, mo
     monkeypatch.setattr(dma, "_RESET_CYCLES", 50_000)
     monkeypatch.setattr(echo.device, "read_registers", lambda address, length: b"\5\0\0\0")
     with pytest.raises(DeviceError, match="halted"):
-        echo.run(*echo.spans(noise(1000)))
+        echo.run(echo.job(noise(1000)))
     with pytest.raises(DeviceError, match="waiting for the DMA to reset"):
-        echo.set(BEATS, 1)
+        echo.recover()
     assert echo.device.memory.used > before
     monkeypatch.undo()
     echo.assert_works()
 
 
 def test_a_real_signal_interrupts_a_wait(echo):
-    echo.set(STALL, 1)
-    spans = echo.spans(noise(1000))
+    job = echo.job(noise(1000), stall=1)
     previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
-            echo.run(*spans)
+            echo.run(job)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
@@ -205,7 +204,7 @@ def test_ctrl_c_at_any_access_and_again_during_recovery(echo, monkeypatch):
             for name in ("read_registers", "write_registers"):
                 patch.setattr(echo.device, name, interrupting(getattr(echo.device, name)))
             try:
-                echo.run(*echo.spans(noise(2000)))
+                echo.run(echo.job(noise(2000)))
             except KeyboardInterrupt:
                 return True
         return False
@@ -217,7 +216,7 @@ def test_ctrl_c_at_any_access_and_again_during_recovery(echo, monkeypatch):
             assert interrupted_at({first, first + delay})
             echo.assert_works()
         first += 1
-    assert first >= 1 + 7 + 5
+    assert first >= 5 + 2 + 1
 
 
 def test_threads_share_a_kernel(echo):
@@ -238,3 +237,9 @@ def test_staging_only_grows_and_frees_before_it_does():
     with pytest.raises(OutOfMemoryError, match=r"4,194,304 bytes .*CMA"):
         staging.reserve(4 << 20)
     assert staging.reserve(100).array.shape == (100,)
+
+
+def test_the_drivers_own_small_buffers_lie_within_the_dmas_reach():
+    overlay = open_board(cma_mib=1)  # No block of the usual size fits.
+    overlay.device.memory.small_buffers_high = True
+    overlay.kernel(Echo).assert_works(16)

@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 
-from sim.echo import BEATS, Echo, open_board
+from sim.echo import Echo, open_board
 from yolobox.fpga.pynq_api import PynqBuffer, allocate
 
 IN_PLACE = {
@@ -58,9 +58,8 @@ def test_the_dma_reads_these_in_place(echo, buffer, kind):
     array = IN_PLACE[kind](buffer)
     span = echo.locate(array)
     assert span.buffer is buffer
-    echo.set(BEATS, -(-array.nbytes // echo.bus_bytes))
-    (packet,) = echo.run(span, echo.allocate(1024))
-    assert packet.payload[: packet.trailer["count"]].tobytes() == array.tobytes()
+    echo.run(job := echo.job(span))
+    assert job.target.array[: array.nbytes].tobytes() == array.tobytes()
 
 
 @pytest.mark.parametrize("kind", ELSEWHERE)

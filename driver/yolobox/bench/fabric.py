@@ -12,9 +12,8 @@ from unittest import mock
 
 from .. import boards
 from ..fpga.buffers import Span
-from ..fpga.dma import Dma
+from ..fpga.dma import Dma, Registers
 from ..fpga.overlay import open_overlay
-from ..fpga.registers import CountedMMIO
 from ..places import SimPlace
 from ..profiling import profile
 from .assumptions import REGISTER_SECONDS, SLOW_DMA
@@ -24,9 +23,9 @@ from .work import Work
 
 Method = tuple[type, str]
 
-_WAITS = [(Dma, "wait_sent"), (Dma, "wait_received")]
+_WAITS = [(Dma, "wait")]
 # On a simulated board these run the simulator too, whose time says nothing of a board's.
-_SIMULATED = [(CountedMMIO, "read"), (CountedMMIO, "write"), (Span, "flush"), *_WAITS]
+_SIMULATED = [(Registers, "read"), (Registers, "write"), (Span, "flush"), *_WAITS]
 
 
 def driver_ms(call: Callable[[], object], effort: Effort) -> float:

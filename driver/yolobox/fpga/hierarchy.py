@@ -49,12 +49,6 @@ class Design:
     def has(self, driver: type[StreamKernel]) -> bool:
         return any(ip["type"] in driver.bindto for ip in self._ip_dict.values())
 
-    def release(self) -> None:
-        """Have the drivers give back their staging buffers. No register is touched."""
-        for kernel in list(self._kernels.values()):
-            with kernel.lock:
-                kernel.release()
-
     def kernel_at(self, path: str, driver: type[Kernel]) -> Kernel:
         """The driver of the block at `path`. The first call resets and identifies the kernel."""
         if path not in self._kernels:
@@ -105,7 +99,7 @@ def design_of(overlay: Overlay) -> Design:
                 return design
         elif overlay.is_loaded() and not downloads.is_ruled_out(device, bitstream):
             return Design(device, bitstream, overlay.ip_dict)
-    raise DeviceError(f"the overlay {bitstream} is not the one loaded: call its download() first")
+    raise DeviceError(f"the overlay {bitstream} is not the one loaded: {downloads.advice(device)}")
 
 
 def bind(overlay: Overlay) -> None:

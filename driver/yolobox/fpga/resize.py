@@ -11,11 +11,12 @@ import numpy as np
 from .. import profiling
 from ..errors import DeviceError
 from ..hw.control import TRAILER, KernelId
-from ..hw.resize import INTERFACE_VERSION, MAX_SIDE
+from ..hw.resize import INTERFACE_VERSION, MAX_SIDE, REGISTERS
 from ..hw.resize_jobs import Band, Room, Settings, bands, packet_bytes, settings
 from ..spec import Array
 from ..spec.resize import ResizeSpec
 from .buffers import Span, Staging
+from .job import Job
 from .kernel import StreamKernel
 
 _log = logging.getLogger(__name__)
@@ -31,16 +32,16 @@ class Resize(StreamKernel):
         "xilinx.com:module_ref:resize_ip:1.0",
     ]
     kernel_id = KernelId.RESIZE
+    registers = REGISTERS
     oldest_version = 2
     newest_version = INTERFACE_VERSION
     least_room = 4 * 4 * MAX_SIDE  # half of that must hold two of the longest rows
 
     def __init__(self, description: dict[str, Any]) -> None:
-        self._resident: dict[int, bytes] = {}
         super().__init__(description)
         self._source = Staging(self.device)  # for an image that cannot be read in place
         self._target = Staging(self.device, for_results=True)
-        self._table_packets: dict[bytes, Span] = {}  # oldest first
+        self._table_packets: dict[bytes, Staging] = {}  # oldest first
         self._trailer = Staging(self.device, for_results=True)
 
     def resize(self, image: Array, spec: ResizeSpec) -> Array:
@@ -85,16 +86,6 @@ class Resize(StreamKernel):
                 nbytes = packet_bytes(len(band.target) * spec.out_row_bytes, self.bus_bytes)
                 self._job(spec, band, _rows(source, spec, band), target.part(start, nbytes), unread)
 
-    def release(self) -> None:
-        """Give the staging buffers back to the board."""
-        for staging in (self._source, self._target, self._trailer):
-            staging.release()
-        self._table_packets.clear()
-
-    def forget(self) -> None:
-        super().forget()
-        self._resident = {}
-
     def _resize(self, image: Array, spec: ResizeSpec, room: int) -> Array:
         in_place, located = self._in_place(spec.row_bytes), self.locate(image)
         if min(in_place.step + 1, spec.rows) * spec.row_bytes > in_place.nbytes:
@@ -105,7 +96,7 @@ class Resize(StreamKernel):
         out = np.empty(spec.out_shape, np.uint8)
         for band in plan:
             if located is None:
-                source = self._stage(image[band.source.start : band.source.stop])
+                source = self._source.fill(image[band.source.start : band.source.stop])
             else:
                 source = _rows(located, spec, band)
             part = out[band.target.start : band.target.stop]
@@ -118,20 +109,15 @@ class Resize(StreamKernel):
         """The room of a buffer that bands use where it lies, so from aligned rows only."""
         return Room(self.max_transfer, self.alignment // math.gcd(self.alignment, row_bytes))
 
-    def _stage(self, rows: Array) -> Span:
-        span = self._source.reserve(rows.nbytes)
-        with span.writing() as staged:
-            np.copyto(staged.reshape(rows.shape), rows)
-        profiling.count(copied_bytes=rows.nbytes)
-        return span
-
     def _job(
         self, spec: ResizeSpec, band: Band, source: Span, target: Span, unread: bool = False
     ) -> None:
         wanted = settings(spec, band)
         self.recover()
         stale = [
-            table for table, data in wanted.tables.items() if self._resident.get(table) != data
+            table
+            for table, data in wanted.tables.items()
+            if self.on_chip.get(f"table {table}") != data
         ]
         _log.debug("job of %d bytes: %s, %s, after loading %s", source.nbytes, spec, band, stale)
         if sum(len(wanted.tables[table]) for table in stale) > self.max_transfer:
@@ -144,21 +130,17 @@ class Resize(StreamKernel):
     def _load(self, wanted: Settings, tables: list[int]) -> None:
         source = self._table_packet(b"".join(wanted.tables[table] for table in tables))
         for table in tables:
-            self._resident.pop(table, None)  # should the job be interrupted
+            self.on_chip.pop(f"table {table}", None)  # should the job be interrupted
         self._exchange(wanted, sum(tables), source, self._trailer.reserve(TRAILER.itemsize), 0)
-        self._resident.update((table, wanted.tables[table]) for table in tables)
+        self.on_chip.update((f"table {table}", wanted.tables[table]) for table in tables)
 
     def _table_packet(self, data: bytes) -> Span:
         packets = self._table_packets
         if data not in packets:
             if len(packets) == _KEPT_TABLE_PACKETS:
                 del packets[next(iter(packets))]
-            span = Staging(self.device).reserve(len(data))
-            with span.writing() as staged:
-                staged[...] = np.frombuffer(data, np.uint8)
-            profiling.count(copied_bytes=len(data))
-            packets[data] = span
-        return packets[data]
+            packets[data] = Staging(self.device)
+        return packets[data].span or packets[data].fill(np.frombuffer(data, np.uint8))
 
     def _exchange(
         self,
@@ -169,10 +151,9 @@ class Resize(StreamKernel):
         pixel_bytes: int,
         unread: bool = False,
     ) -> None:
-        for offset, word in wanted.writes(load, source.nbytes):
-            self.set(offset, word)
-        packet, *_ = self.run(source, target, unread)
-        self.expect(packet, packet_bytes(pixel_bytes, self.bus_bytes) - TRAILER.itemsize)
+        payload = packet_bytes(pixel_bytes, self.bus_bytes) - TRAILER.itemsize
+        writes = tuple(wanted.writes(load, source.nbytes))
+        self.run(Job(writes, source, target, payload, unread=unread))
 
 
 def _rows(image: Span, spec: ResizeSpec, band: Band) -> Span:

@@ -4,13 +4,45 @@ from __future__ import annotations
 
 import bisect
 import dataclasses
+import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+from .. import profiling
 from ..errors import DeviceError
+from ..hw.control import TRAILER
 from ..hw.settings import Tile
+from ..hw.streams import anchor_floats
 from ..hw.yolo_box import GRID_CELLS, JOB_IMAGES, PLANE_CELLS
 from ..spec import Array, HeadSpec, Layout
+from .buffers import Span
+from .yolo_box import YoloBox
+
+# A batch that must be copied anyway goes in jobs of this size, to leave the board its CMA.
+STAGED_BATCH_BYTES = 16 * 2**20
+
+
+def sources(
+    kernel: YoloBox, x: Array, spec: HeadSpec, room: int, dense: bool
+) -> Iterator[tuple[Tile, Span]]:
+    """Each tile of a head, and where the DMA finds it until the next one is asked for."""
+    in_place = kernel.locate(x) is not None
+
+    def fits_memory(piece: HeadSpec) -> bool:
+        needed = piece.nbytes
+        if dense:
+            interleaved = piece.layout is not Layout.NCHW
+            floats = anchor_floats(piece.cells, piece.class_num, interleaved, kernel.bus_bytes)
+            needed = max(needed, 4 * floats * piece.images * len(piece.anchors) + TRAILER.itemsize)
+        elif in_place and piece == spec:
+            return needed <= kernel.max_transfer
+        return needed <= (room if in_place or piece.images == 1 else min(room, STAGED_BATCH_BYTES))
+
+    for tile in tiles(spec, fits_memory):
+        whole_images = tile[1:] == Tile.whole(spec)[1:]
+        source = kernel.locate(x[slices(tile)[0]]) if in_place and whole_images else None
+        fill = functools.partial(_copy_tile, x, spec, tile)
+        yield tile, source or kernel.source.write(part(spec, tile).nbytes, fill)
 
 
 def part(spec: HeadSpec, tile: Tile) -> HeadSpec:
@@ -24,7 +56,7 @@ def fits_chip(spec: HeadSpec) -> bool:
     """Whether the kernel's buffers and counters hold a head."""
     if spec.layout is not Layout.NCHW:
         return spec.images <= JOB_IMAGES and spec.cells <= GRID_CELLS
-    waiting = spec.boxes if spec.iou_aware else spec.cells  # all IoU planes come first
+    waiting = spec.boxes if spec.iou_aware else spec.cells  # All IoU planes come first.
     return spec.images <= JOB_IMAGES and waiting <= PLANE_CELLS
 
 
@@ -61,11 +93,13 @@ def slices(tile: Tile) -> tuple[slice, ...]:
     return tuple(slice(axis.start, axis.stop) for axis in tile)
 
 
-def copy_tile(target: Array, x: Array, spec: HeadSpec, tile: Tile) -> None:
-    """Fill `target`, of the shape of `part(spec, tile)`, from the head's tensor."""
+def _copy_tile(x: Array, spec: HeadSpec, tile: Tile, target: Array) -> None:
+    """Fill the bytes `target` with the tensor of `part(spec, tile)`."""
+    piece = part(spec, tile)
+    profiling.count(copied_bytes=piece.nbytes)
     images, anchors, rows, cols = slices(tile)
     fields, iou = spec.split(x)
-    target_fields, target_iou = part(spec, tile).split(target)
+    target_fields, target_iou = piece.split(target.view(spec.dtype).reshape(piece.shape))
     target_fields[...] = fields[images, anchors, :, rows, cols]
     if iou is not None and target_iou is not None:
         target_iou[...] = iou[images, anchors, rows, cols]

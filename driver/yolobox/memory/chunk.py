@@ -9,41 +9,33 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from ..spec import Array
 
-Range = tuple[int, int]  # start and stop, in a block
-
-
-class Cache(Protocol):
-    """The CPU's cache in front of a device's buffers."""
-
-    def flush(self, buffer: Any, offset: int, nbytes: int) -> None:
-        """Let the DMA see what the CPU wrote."""
-
-    def invalidate(self, buffer: Any, offset: int, nbytes: int) -> None:
-        """Let the CPU see what the DMA wrote."""
+Range = tuple[int, int]  # These are a start and a stop in a block.
+# It takes a buffer, an offset, a length, and True to flush that range or False to invalidate it.
+Sync = Callable[[Any, int, int, bool], None]
 
 
 class Block:
-    """One buffer of uint8. With no `cache` it is plain host memory."""
+    """One buffer of uint8. With no `sync` it is plain host memory."""
 
-    def __init__(self, buffer: Array, cache: Cache | None = None) -> None:
-        self.buffer, self.cache = buffer, cache
+    def __init__(self, buffer: Array, sync: Sync | None = None) -> None:
+        self.buffer, self.sync = buffer, sync
         self.lock = threading.RLock()
-        # By chunk offset. An entry outlives its chunk, as the dirty cache lines do.
+        # The key is a chunk's offset. An entry outlives its chunk, as the dirty cache lines do.
         self.unflushed: dict[int, Range] = {}
-        self.lent: set[int] = set()  # chunks that foreign code may write at any time
+        self.lent: set[int] = set()  # Foreign code may write these chunks at any time.
 
     def flush(self, key: int) -> None:
         """Flush what the CPU wrote to the chunk at that offset, if anything."""
         with self.lock:
-            if self.cache is not None and key in self.unflushed:
+            if self.sync is not None and key in self.unflushed:
                 start, stop = self.unflushed[key]
-                self.cache.flush(self.buffer, start, stop - start)
+                self.sync(self.buffer, start, stop - start, True)
                 if key not in self.lent:
                     del self.unflushed[key]
 
@@ -55,9 +47,9 @@ class Block:
 
     def invalidate(self, offset: int, nbytes: int) -> None:
         with self.lock:
-            if self.cache is not None:
+            if self.sync is not None:
                 self.flush_all()
-                self.cache.invalidate(self.buffer, offset, nbytes)
+                self.sync(self.buffer, offset, nbytes, False)
 
 
 class Chunk:
@@ -68,7 +60,7 @@ class Chunk:
     ) -> None:
         self._give_back = give_back
         self.block, self.offset, self.nbytes = block, offset, nbytes
-        self.base = block.buffer  # as a NumPy view has it
+        self.base = block.buffer  # A NumPy view has this attribute too.
         self.device_dirty = False
         self.__array_interface__ = {
             "version": 3,
@@ -92,7 +84,7 @@ class Chunk:
 
     @property
     def on_device(self) -> bool:
-        return self.block.cache is not None
+        return self.block.sync is not None
 
     @property
     def host_dirty(self) -> bool:
@@ -110,17 +102,18 @@ class Chunk:
                     self.block.invalidate(self.offset, self.nbytes)
                     self.device_dirty = False
 
-    @contextmanager
-    def host_write(self, start: int, stop: int) -> Iterator[None]:
-        """Around the CPU's writing of these bytes of the chunk."""
-        if not self.on_device or start == stop:
-            yield
-            return
-        with self.block.lock:
+    def will_write(self, start: int, stop: int) -> None:
+        """Before the CPU writes these bytes of the chunk. Hold `block.lock` until it has."""
+        if self.on_device and start < stop:
             self.refresh()
             start, stop = self.offset + start, self.offset + stop
             before = self.block.unflushed.get(self.offset, (start, stop))
             self.block.unflushed[self.offset] = min(start, before[0]), max(stop, before[1])
+
+    @contextmanager
+    def host_write(self, start: int, stop: int) -> Iterator[None]:
+        with self.block.lock:
+            self.will_write(start, stop)
             yield
 
     @contextmanager
@@ -140,5 +133,6 @@ class Chunk:
 
     def lend(self) -> None:
         """From now on, keep the CPU's view fresh, and take it as changed at every use."""
-        with self.host_write(0, self.nbytes):
+        with self.block.lock:
+            self.will_write(0, self.nbytes)
             self.block.lent.add(self.offset)

@@ -106,10 +106,7 @@ def _cutoff(place: Place) -> None:
         (packet,) = golden_kernel.run_job([settings], [x], sizes, kernel.bus_bytes)
         want = np.frombuffer(packet[: -TRAILER.itemsize], RECORD)
         with kernel.lock:
-            source = kernel.source.reserve(x.nbytes)
-            with source.writing() as staged:
-                staged[:] = x.reshape(-1).view(np.uint8)
-            got = kernel.records([settings], source, sizes, kernel.max_transfer)
+            got = kernel.records([settings], kernel.source.fill(x), sizes, kernel.max_transfer)
         _compare("records' words", got.view(np.uint32), want.view(np.uint32), spec)
 
 

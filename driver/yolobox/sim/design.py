@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,14 +18,13 @@ class KernelDesign:
     """A kernel with Vitis's port names and a BUS_BITS parameter."""
 
     top: str
-    folder: Path  # holds TOP.f, which names the sources in order
+    folder: Path  # It holds TOP.f, which names the sources in order.
     address_bits: int
-    registers: Mapping[str, int]  # byte offsets of its scalar arguments
 
 
 KERNELS = (
-    KernelDesign("yolo_box", RTL_DIR / "yolo_box", yolo_box.ADDRESS_BITS, yolo_box.REGISTERS),
-    KernelDesign("resize", RTL_DIR / "resize", resize.ADDRESS_BITS, resize.REGISTERS),
+    KernelDesign("yolo_box", RTL_DIR / "yolo_box", yolo_box.ADDRESS_BITS),
+    KernelDesign("resize", RTL_DIR / "resize", resize.ADDRESS_BITS),
 )
 
 

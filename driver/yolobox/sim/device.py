@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import numbers
 import struct
 from collections.abc import Sequence
@@ -38,9 +39,9 @@ class SimDevice(Device):
         self.bitstream = _write_overlay(board, kernels)
         self._kernels = kernels
         self.downloads = 0
-        self.hazards: list[str] = []  # what would have hung a real board, or corrupted its memory
-        self._fabrics: dict[int, Fabric] = {}  # by kernel number
-        self._accesses_to_ctrl_c: int | None = None
+        self.hazards: list[str] = []  # Each would have hung a real board or corrupted its memory.
+        self._fabrics: dict[int, Fabric] = {}  # The key is the kernel's number.
+        self._accesses_to_ctrl_c = ctypes.c_int64(-1)
 
     def set_dma_timing(self, latency: int = 0, gap: int = 0, burst_beats: int = 256) -> None:
         """Make each DMA channel wait `latency` cycles at a transfer's start, `gap` after a burst.
@@ -63,7 +64,7 @@ class SimDevice(Device):
             raise ParamError(f"fault must be a Fault, not {fault!r}")
         if not isinstance(after, numbers.Integral) or not 0 <= after <= _MAX_DELAY:
             raise ParamError(f"after must be an integer, 0 to {_MAX_DELAY}: {after!r}")
-        self._accesses_to_ctrl_c = int(after) if fault is Fault.CTRL_C else None
+        self._accesses_to_ctrl_c.value = int(after) if fault is Fault.CTRL_C else -1
         for fabric in self._fabrics.values():
             fabric.inject(Fault.NONE if fault is Fault.CTRL_C else fault, int(after))
 
@@ -78,7 +79,7 @@ class SimDevice(Device):
 
     def get_bitfile_metadata(self, bitfile_name: str, partial: bool = False) -> Any:
         parser = RuntimeMetadataParser(Metadata(input=Path(bitfile_name).with_suffix(".hwh")))
-        parser.clock_dict = {}  # or pynq would program the clock dividers of a real Zynq
+        parser.clock_dict = {}  # Otherwise pynq would program the clocks of a real Zynq.
         return parser
 
     def download(self, bitstream: Any, parser: Any = None) -> None:
@@ -86,11 +87,11 @@ class SimDevice(Device):
         blocks = parser.ip_dict.values() if parser else ()
         types = {block.get("phys_addr"): block["type"] for block in blocks}
         self._fabrics = {
-            index: Fabric(kernel, self.board, self.memory, self.tag)
+            index: Fabric(kernel, self.board, self.memory, self.tag, self._accesses_to_ctrl_c)
             for index, kernel in enumerate(self._kernels)
             if f":{kernel.top}" in types.get(base_address(index, Block.KERNEL), "")
         }
-        self._accesses_to_ctrl_c = None
+        self._accesses_to_ctrl_c.value = -1
         self.downloads += 1
         self.post_download(bitstream, parser)
         # So that a plain pynq.allocate works. Reading active_device would choose one, or raise.
@@ -111,17 +112,12 @@ class SimDevice(Device):
         return self.memory.allocate(self, shape, dtype)
 
     def flush(self, bo: BufferObject, offset: int, virtual_address: int, nbytes: int) -> None:
-        self.memory.flush(bo, offset, nbytes)
+        self.memory.sync(bo, offset, nbytes, True)
 
     def invalidate(self, bo: BufferObject, offset: int, virtual_address: int, nbytes: int) -> None:
-        self.memory.invalidate(bo, offset, nbytes)
+        self.memory.sync(bo, offset, nbytes, False)
 
     def _route(self, address: int) -> tuple[Fabric, Block, int]:
-        if self._accesses_to_ctrl_c is not None:
-            self._accesses_to_ctrl_c -= 1
-            if self._accesses_to_ctrl_c < 0:
-                self._accesses_to_ctrl_c = None
-                raise KeyboardInterrupt
         index, block, offset = decode_address(address)
         if index not in self._fabrics:
             self.hazards.append(f"bus error: {self.tag} has no register at {address:#x}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import threading
 import weakref
 from ctypes import c_bool, c_int64, c_uint32, c_uint64, c_void_p
 from pathlib import Path
@@ -18,7 +17,7 @@ from .faults import Fault
 from .memory import CMA_BASE, Memory
 
 _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
-    "fabric_open": (c_void_p, [c_void_p, c_uint64, c_uint64, c_uint32]),
+    "fabric_open": (c_void_p, [c_void_p, c_uint64, c_uint64, c_uint32, c_void_p]),
     "fabric_close": (None, [c_void_p]),
     "fabric_read": (c_int64, [c_void_p, c_uint32, c_uint32]),
     "fabric_write": (c_int64, [c_void_p, c_uint32, c_uint32, c_uint32]),
@@ -27,6 +26,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "fabric_dma_may_touch": (c_bool, [c_void_p, c_uint64, c_uint64]),
     "fabric_take_cycles": (c_uint64, [c_void_p]),
 }
+_CTRL_C = -3
 _FAILURES = {
     -1: "did not answer on AXI-Lite, which hangs a real board; is it held in reset?",
     -2: "has stalled: timed out after millions of cycles with no beat on either stream",
@@ -36,15 +36,16 @@ _FAILURES = {
 class Fabric:
     """A kernel just after power-up. ctypes releases the GIL while its clock runs."""
 
-    def __init__(self, kernel: KernelDesign, board: Board, memory: Memory, tag: str) -> None:
+    def __init__(
+        self, kernel: KernelDesign, board: Board, memory: Memory, tag: str, ctrl_c: c_int64
+    ) -> None:
         self._kernel, self._tag = kernel, tag
         self._library = _load(build.library(kernel, board.bus_bits))
-        self._lock = threading.Lock()
-        self._ddr = memory.ddr  # the harness holds a pointer into it
+        self._shared = ddr, _ = memory.ddr, ctrl_c  # The harness holds pointers to these.
         self._handle = self._library.fabric_open(
-            self._ddr.ctypes.data, CMA_BASE, self._ddr.nbytes, board.dma_length_bits
+            ddr.ctypes.data, CMA_BASE, ddr.nbytes, board.dma_length_bits, ctypes.byref(ctrl_c)
         )
-        # Not at exit, when a daemon thread may still be running the clock.
+        # It is not closed at exit, when a daemon thread may still be running the clock.
         weakref.finalize(self, self._library.fabric_close, self._handle).atexit = False
 
     def read(self, block: Block, offset: int) -> int:
@@ -57,26 +58,24 @@ class Fabric:
 
     def set_timing(self, latency: int, gap: int, burst_beats: int) -> None:
         """See `SimDevice.set_dma_timing`."""
-        with self._lock:
-            self._library.fabric_set_timing(self._handle, latency, gap, burst_beats)
+        self._library.fabric_set_timing(self._handle, latency, gap, burst_beats)
 
     def inject(self, fault: Fault, beats: int) -> None:
         """See `SimDevice.inject`."""
-        with self._lock:
-            self._library.fabric_inject(self._handle, fault, beats)
+        self._library.fabric_inject(self._handle, fault, beats)
 
     def dma_may_touch(self, address: int, nbytes: int) -> bool:
-        """Whether a transfer has yet to pass these bytes. No lock: a finaliser may be asking."""
+        """Whether a transfer has yet to pass these bytes."""
         return bool(self._library.fabric_dma_may_touch(self._handle, address, nbytes))
 
     def _access(self, function: Any, block: Block, offset: int, *value: int) -> int:
         if block is Block.KERNEL:
-            offset %= 1 << self._kernel.address_bits  # the higher address lines are not wired
-        with self._lock:
-            result: int = function(self._handle, block, offset, *value)
-            cycles = self._library.fabric_take_cycles(self._handle)
-        if cycles:
+            offset %= 1 << self._kernel.address_bits  # The higher address lines are not wired.
+        result: int = function(self._handle, block, offset, *value)
+        if cycles := self._library.fabric_take_cycles(self._handle):
             profiling.count(self._tag, cycles=cycles)
+        if result == _CTRL_C:
+            raise KeyboardInterrupt
         if result < 0:
             raise DeviceError(f"the simulated {self._kernel.top} {_FAILURES[result]}")
         return result

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..boards import Board
-from ..hw.control import Control
 from .design import BLOCK_BYTES, Block, KernelDesign, base_address
 
 _AXI = "xilinx.com:interface:aximm:1.0"
@@ -46,6 +45,7 @@ def describe(board: Board, kernels: Sequence[KernelDesign]) -> str:
     version, master, clock = _PROCESSORS[board.processing_system]
     clocks = {name.format(n=n): value for n in range(4) for name, value in clock.items()}
     processor = _module(modules, "ps", f"ip:{board.processing_system}:{version}", clocks)
+    processor.set("IS_PL", "FALSE")  # Kria's pynqmetadata finds the processor by this
     _interface(processor, master, "MASTER")
     memory_map = SubElement(processor, "MEMORYMAP")
 
@@ -53,13 +53,16 @@ def describe(board: Board, kernels: Sequence[KernelDesign]) -> str:
         for block, (kind, port, parameters) in _blocks(board, kernel).items():
             module = _module(modules, f"{kernel.top}/{block.name.lower()}", kind, parameters)
             _interface(module, port, "SLAVE")
-            _address_block(module, port, _registers(kernel) if block is Block.KERNEL else {})
+            # Vivado gives a module reference one address block, reg0, and lists no registers in it.
+            segment = "reg0" if block is Block.KERNEL else "Reg"
+            blocks = SubElement(module, "ADDRESSBLOCKS")
+            SubElement(blocks, "ADDRESSBLOCK", NAME=segment, INTERFACE=port, USAGE="register")
             base = base_address(index, block)
             SubElement(
                 memory_map,
                 "MEMRANGE",
                 INSTANCE=module.attrib["INSTANCE"],
-                ADDRESSBLOCK="Reg",
+                ADDRESSBLOCK=segment,
                 MEMTYPE="REGISTER",
                 MASTERBUSINTERFACE=master,
                 SLAVEBUSINTERFACE=port,
@@ -83,10 +86,6 @@ def _blocks(board: Board, kernel: KernelDesign) -> dict[Block, tuple[str, str, d
     }
 
 
-def _registers(kernel: KernelDesign) -> dict[str, int]:
-    return {register.name: register.value for register in Control} | dict(kernel.registers)
-
-
 def _module(modules: Element, path: str, kind: str, parameters: Mapping[str, object]) -> Element:
     module = SubElement(
         modules,
@@ -96,23 +95,11 @@ def _module(modules: Element, path: str, kind: str, parameters: Mapping[str, obj
         MODTYPE=kind.split(":")[1],
         VLNV=f"xilinx.com:{kind}",
     )
-    _values(SubElement(module, "PARAMETERS"), "PARAMETER", parameters)
+    listing = SubElement(module, "PARAMETERS")
+    for name, value in parameters.items():
+        SubElement(listing, "PARAMETER", NAME=name, VALUE=str(value))
     return module
 
 
 def _interface(module: Element, name: str, role: str) -> None:
     SubElement(SubElement(module, "BUSINTERFACES"), "BUSINTERFACE", NAME=name, TYPE=role, VLNV=_AXI)
-
-
-def _address_block(module: Element, port: str, registers: Mapping[str, int]) -> None:
-    blocks = SubElement(module, "ADDRESSBLOCKS")
-    block = SubElement(blocks, "ADDRESSBLOCK", NAME="Reg", INTERFACE=port, USAGE="register")
-    listing = SubElement(block, "REGISTERS")
-    for name, offset in registers.items():
-        properties = {"DESCRIPTION": name, "ADDRESS_OFFSET": int(offset), "SIZE": 32}
-        _values(SubElement(listing, "REGISTER", NAME=name), "PROPERTY", properties)
-
-
-def _values(parent: Element, tag: str, values: Mapping[str, object]) -> None:
-    for name, value in values.items():
-        SubElement(parent, tag, NAME=name, VALUE=str(value))

@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..fpga.pynq_api import Device, PynqBuffer
-from ..spec import Array
 
 CMA_BASE = 0x1000_0000
 
@@ -30,7 +29,7 @@ def _lazy_pages(nbytes: int) -> mmap.mmap:
 class BufferObject:
     """One allocation; pynq's buffers carry it as `bo`."""
 
-    start: int  # in the DDR
+    start: int  # This is its offset in the DDR.
     cache: mmap.mmap
     live: bool = True
 
@@ -55,7 +54,8 @@ class Memory:
         self._pages = _lazy_pages(nbytes)
         self.ddr = np.frombuffer(self._pages, np.uint8)
         self._lock = threading.Lock()
-        self._taken: dict[int, int] = {}  # start -> size
+        self._taken: dict[int, int] = {}  # This is the size at each start.
+        self.small_buffers_high = False  # XRT 2.17 may place them above 4 GiB.
 
     @property
     def used(self) -> int:
@@ -70,8 +70,9 @@ class Memory:
             start = self._find_room(size)
             pages = _lazy_pages(size)
             bo = BufferObject(start, pages)
+            address = CMA_BASE + start + (2**32 if self.small_buffers_high and nbytes < 8192 else 0)
             buffer = SimBuffer(
-                shape, dtype, buffer=pages, device=device, device_address=CMA_BASE + start, bo=bo
+                shape, dtype, buffer=pages, device=device, device_address=address, bo=bo
             )
             self._taken[start] = size
         return buffer
@@ -79,25 +80,17 @@ class Memory:
     def free(self, bo: BufferObject) -> None:
         """Takes no lock, since the garbage collector may call it from inside `allocate`."""
         bo.live = False
-        bo.cache.madvise(mmap.MADV_DONTNEED)  # not unmapped: a stray view must not crash Python
+        bo.cache.madvise(mmap.MADV_DONTNEED)  # It stays mapped, or a stray view would crash Python.
         self._pages.madvise(mmap.MADV_DONTNEED, bo.start, len(bo.cache))
         self._taken.pop(bo.start, None)
 
-    def flush(self, bo: BufferObject, offset: int, nbytes: int) -> None:
-        """Copy a range of a buffer from the cache to the DDR."""
-        cache, ddr = self._both_sides(bo, offset, nbytes)
-        ddr[:] = cache
-
-    def invalidate(self, bo: BufferObject, offset: int, nbytes: int) -> None:
-        """Copy a range of a buffer from the DDR to the cache."""
-        cache, ddr = self._both_sides(bo, offset, nbytes)
-        cache[:] = ddr
-
-    def _both_sides(self, bo: BufferObject, offset: int, nbytes: int) -> tuple[Array, Array]:
+    def sync(self, bo: BufferObject, offset: int, nbytes: int, to_device: bool) -> None:
+        """Copy a range of a buffer from the cache to the DDR, or back."""
         if not bo.live or not 0 <= offset <= len(bo.cache) - nbytes:
             raise RuntimeError("cannot sync memory that is freed, or that is a copy of a buffer")
         cache = np.frombuffer(bo.cache, np.uint8, nbytes, offset)
-        return cache, self.ddr[bo.start + offset :][:nbytes]
+        ddr = self.ddr[bo.start + offset :][:nbytes]
+        np.copyto(*((ddr, cache) if to_device else (cache, ddr)))
 
     def _find_room(self, size: int) -> int:
         candidate = 0

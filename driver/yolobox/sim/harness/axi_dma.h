@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <deque>
 
 // The memory that the DMA can reach.
 struct Ddr {
@@ -141,7 +142,10 @@ public:
             case ADDRESS_HIGH:
                 channel.address = uint64_t{value} << 32 | static_cast<uint32_t>(channel.address);
                 break;
-            case LENGTH: start(channel, value & length_mask_); break;
+            case LENGTH:
+                start(channel, value & length_mask_);
+                for (; s2mm.busy && !early_.empty(); early_.pop_front()) receive(early_.front());
+                break;
             default: break;
         }
     }
@@ -179,13 +183,10 @@ public:
         if (fault.strikes(Fault::SEND_ERROR)) fail(mm2s, SLAVE_ERROR);
     }
 
-    // S2MM, being ready, got a beat.
-    void accept(Beat beat) {
-        if (fault.strikes(Fault::RECEIVE_ERROR)) return fail(s2mm, SLAVE_ERROR);
-        if (fault.strikes(Fault::SHORT_OUTPUT, !beat.last)) beat.last = true;
-        if (fault.strikes(Fault::LONG_OUTPUT)) store(Beat{{}, FULL_KEEP, false});
-        if (s2mm.busy) store(beat);
-    }
+    // S2MM takes a few beats while it is not armed, and they lead its next transfer.
+    bool accepts() const { return s2mm.busy ? s2mm.ready() : early_.size() < EARLY_BEATS; }
+
+    void accept(const Beat& beat) { s2mm.busy ? receive(beat) : early_.push_back(beat); }
 
     // One cycle of each pause goes by.
     void elapse() {
@@ -194,6 +195,15 @@ public:
     }
 
 private:
+    static constexpr size_t EARLY_BEATS = 4;
+
+    void receive(Beat beat) {
+        if (fault.strikes(Fault::RECEIVE_ERROR)) return fail(s2mm, SLAVE_ERROR);
+        if (fault.strikes(Fault::SHORT_OUTPUT, !beat.last)) beat.last = true;
+        if (fault.strikes(Fault::LONG_OUTPUT)) store(Beat{{}, FULL_KEEP, false});
+        if (s2mm.busy) store(beat);
+    }
+
     void store(const Beat& beat) {
         const uint32_t bytes = __builtin_popcount(beat.keep);
         const bool packed = beat.last ? bytes > 0 && beat.keep == (1u << bytes) - 1
@@ -219,6 +229,7 @@ private:
     void write_control(Channel& channel, uint32_t value) {
         if (value & RESET) {
             mm2s = s2mm = Channel{};
+            early_.clear();
             return;
         }
         if (channel.halted()) channel.flags &= ~IDLE;
@@ -261,4 +272,5 @@ private:
 
     const Ddr ddr_;
     const uint32_t length_mask_;
+    std::deque<Beat> early_;
 };

@@ -5,13 +5,12 @@
 // on how the host polls or on how long it takes to arm the DMA again.
 #include <cstdint>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "Vkernel.h"
 #include "axi_dma.h"
 #include "verilated.h"
-
-namespace {
 
 constexpr uint32_t BUS_BYTES = sizeof(std::declval<Vkernel>().src_TDATA);
 
@@ -26,7 +25,7 @@ constexpr uint32_t GPIO_DATA = 0x00;
 
 // These two have their twins in Python.
 enum Block : uint32_t { KERNEL = 0, DMA = 1, RESET = 2 };
-enum Failure : int64_t { BUS_HUNG = -1, STALLED = -2 };
+enum Failure : int64_t { BUS_HUNG = -1, STALLED = -2, CTRL_C = -3 };
 
 using Dma = AxiDma<BUS_BYTES>;
 
@@ -40,7 +39,14 @@ struct PowerUp : VerilatedContext {
 
 class Fabric {
 public:
-    Fabric(Ddr ddr, uint32_t length_bits) : kernel_(&context_), dma_(ddr, length_bits) {
+    std::mutex mutex;  // Whoever may run the clock holds it.
+
+    // All kernels of a board count `accesses_to_ctrl_c` down. It is negative while none is due.
+    Fabric(Ddr ddr, uint32_t length_bits, int64_t* accesses_to_ctrl_c)
+        : kernel_(&context_),
+          dma_(ddr, length_bits),
+          ddr_(ddr),
+          accesses_to_ctrl_c_(*accesses_to_ctrl_c) {
         kernel_.s_axi_control_AWVALID = 0;
         kernel_.s_axi_control_WVALID = 0;
         kernel_.s_axi_control_ARVALID = 0;
@@ -55,6 +61,7 @@ public:
 
     // The register's value, or a Failure.
     int64_t read(Block block, uint32_t offset) {
+        if (ctrl_c_strikes()) return CTRL_C;
         if (block == KERNEL) return read_kernel(offset);
         if (block == RESET) return offset == GPIO_DATA && !kernel_.ap_rst_n;
         const Dma::Channel* polled = dma_.status_owner(offset);
@@ -64,11 +71,19 @@ public:
 
     // 0, or a Failure.
     int64_t write(Block block, uint32_t offset, uint32_t value) {
+        if (ctrl_c_strikes()) return CTRL_C;
         last_activity_ = now_;
         if (block == KERNEL) return write_kernel(offset, value);
         if (block == DMA) dma_.write(offset, value);
         if (block == RESET && offset == GPIO_DATA) drive_reset(value & 1);
         return 0;
+    }
+
+    // Flushes or invalidates the CPU's copy of some bytes. The DMA reports a wrong address.
+    void sync(uint8_t* cached, uint64_t address, uint64_t bytes, bool to_device) const {
+        if (uint8_t* ddr = ddr_.at(address, bytes)) {
+            std::memcpy(to_device ? ddr : cached, to_device ? cached : ddr, bytes);
+        }
     }
 
     void set_timing(DmaTiming timing) { dma_.timing = timing; }
@@ -83,6 +98,8 @@ public:
     uint64_t take_cycles() { return std::exchange(job_cycles_, 0); }
 
 private:
+    bool ctrl_c_strikes() { return accesses_to_ctrl_c_ >= 0 && accesses_to_ctrl_c_-- == 0; }
+
     // The first half of a cycle: drive the streams, and let the kernel's outputs settle.
     void fall() {
         Dma::Beat beat;
@@ -92,7 +109,7 @@ private:
             kernel_.src_TKEEP = kernel_.src_TSTRB = beat.keep;
             kernel_.src_TLAST = beat.last;
         }
-        kernel_.dst_TREADY = !stalled_ && dma_.s2mm.ready();
+        kernel_.dst_TREADY = !stalled_ && kernel_.ap_rst_n && dma_.accepts();
         kernel_.ap_clk = 0;
         kernel_.eval();
     }
@@ -198,6 +215,8 @@ private:
     PowerUp context_;
     Vkernel kernel_;
     Dma dma_;
+    const Ddr ddr_;
+    int64_t& accesses_to_ctrl_c_;
     uint64_t now_ = 0;
     uint64_t last_activity_ = 0;
     uint64_t counted_to_ = 0;
@@ -207,38 +226,49 @@ private:
     bool stalled_ = false;  // by an injected fault, until the kernel is reset
 };
 
-}  // namespace
-
 #pragma GCC visibility push(default)
 extern "C" {
 
-void* fabric_open(uint8_t* ddr, uint64_t base, uint64_t size, uint32_t length_bits) {
-    return new Fabric(Ddr{ddr, base, size}, length_bits);
+Fabric* fabric_open(uint8_t* ddr, uint64_t base, uint64_t size, uint32_t length_bits,
+                    int64_t* accesses_to_ctrl_c) {
+    return new Fabric(Ddr{ddr, base, size}, length_bits, accesses_to_ctrl_c);
 }
 
-void fabric_close(void* fabric) { delete static_cast<Fabric*>(fabric); }
+void fabric_close(Fabric* fabric) { delete fabric; }
 
-int64_t fabric_read(void* fabric, uint32_t block, uint32_t offset) {
-    return static_cast<Fabric*>(fabric)->read(Block{block}, offset);
+int64_t fabric_read(Fabric* fabric, uint32_t block, uint32_t offset) {
+    const std::lock_guard lock(fabric->mutex);
+    return fabric->read(Block{block}, offset);
 }
 
-int64_t fabric_write(void* fabric, uint32_t block, uint32_t offset, uint32_t value) {
-    return static_cast<Fabric*>(fabric)->write(Block{block}, offset, value);
+int64_t fabric_write(Fabric* fabric, uint32_t block, uint32_t offset, uint32_t value) {
+    const std::lock_guard lock(fabric->mutex);
+    return fabric->write(Block{block}, offset, value);
 }
 
-void fabric_set_timing(void* fabric, uint32_t latency, uint32_t gap, uint32_t burst_beats) {
-    static_cast<Fabric*>(fabric)->set_timing(DmaTiming{latency, gap, burst_beats});
+void fabric_sync(Fabric* fabric, uint8_t* cached, uint64_t address, uint64_t bytes, bool to_device) {
+    fabric->sync(cached, address, bytes, to_device);
 }
 
-void fabric_inject(void* fabric, uint32_t fault, uint32_t beats) {
-    static_cast<Fabric*>(fabric)->inject(PendingFault{Fault{fault}, beats});
+uint64_t fabric_take_cycles(Fabric* fabric) {
+    const std::lock_guard lock(fabric->mutex);
+    return fabric->take_cycles();
 }
 
-bool fabric_dma_may_touch(void* fabric, uint64_t address, uint64_t bytes) {
-    return static_cast<Fabric*>(fabric)->dma_may_touch(address, bytes);
+void fabric_set_timing(Fabric* fabric, uint32_t latency, uint32_t gap, uint32_t burst_beats) {
+    const std::lock_guard lock(fabric->mutex);
+    fabric->set_timing(DmaTiming{latency, gap, burst_beats});
 }
 
-uint64_t fabric_take_cycles(void* fabric) { return static_cast<Fabric*>(fabric)->take_cycles(); }
+void fabric_inject(Fabric* fabric, uint32_t fault, uint32_t beats) {
+    const std::lock_guard lock(fabric->mutex);
+    fabric->inject(PendingFault{Fault{fault}, beats});
+}
+
+// It takes no lock, since a finaliser may be asking.
+bool fabric_dma_may_touch(Fabric* fabric, uint64_t address, uint64_t bytes) {
+    return fabric->dma_may_touch(address, bytes);
+}
 
 }  // extern "C"
 #pragma GCC visibility pop

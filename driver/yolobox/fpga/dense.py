@@ -1,0 +1,45 @@
+"""The dense result of one head: a job for each tile, rearranged into Paddle's order."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import profiling
+from ..cpu.layout import copy_into
+from ..hw.settings import Tile, head_settings
+from ..hw.yolo_box import BOX_ORDER
+from ..spec import BOX_FIELDS, Array, HeadSpec
+from . import tiling
+from .yolo_box import YoloBox
+
+
+def decode(
+    kernel: YoloBox, x: Array, sizes: Array, spec: HeadSpec, planar: bool
+) -> tuple[Array, Array]:
+    """As `backend.Backend.decode`."""
+    boxes, box_grid = _result(spec, BOX_FIELDS, planar)
+    scores, score_grid = _result(spec, spec.class_num, planar)
+
+    def run(room: int) -> None:
+        for tile, source in tiling.sources(kernel, x, spec, room, dense=True):
+            where = tiling.slices(tile)
+            settings = head_settings(spec, None, tile)
+            new_boxes, new_scores = kernel.dense(settings, source, sizes[where[0]])
+            grid = (*map(len, tile), -1)
+            for edge, sent in enumerate(BOX_ORDER):
+                box_grid[where][..., edge] = new_boxes.reshape(grid)[..., sent]
+            copy_into(score_grid[where], new_scores.reshape(grid))
+            profiling.count(copied_bytes=new_boxes.nbytes + new_scores.nbytes)
+
+    kernel.within_memory(run)
+    return boxes, scores
+
+
+def _result(spec: HeadSpec, width: int, planar: bool) -> tuple[Array, Array]:
+    """An empty result, and a view of it with axes [N, S, H, W, width]."""
+    images, anchors, rows, cols = map(len, Tile.whole(spec))
+    if planar:
+        result = np.empty((images, anchors, width, spec.cells), np.float32)
+        return result, np.moveaxis(result.reshape(images, anchors, width, rows, cols), 2, -1)
+    result = np.empty((images, spec.boxes, width), np.float32)
+    return result, result.reshape(images, anchors, rows, cols, width)

@@ -1,0 +1,24 @@
+"""A job: one start of a kernel, as plain data that either executor runs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .buffers import Span
+
+Writes = tuple[tuple[int, int], ...]  # Each is a register's offset and its 32-bit word.
+
+
+class Job(NamedTuple):
+    """The kernel gets `writes` and `source`, and each of its output packets goes to `target`.
+
+    A job sends either one packet with `payload_bytes` before its trailer, which stay in `target`,
+    or any number of packets of records, which are copied out.
+    """
+
+    writes: Writes  # These are all its settings. Those that are on chip are not written again.
+    source: Span | None
+    target: Span
+    payload_bytes: int = 0
+    record_bytes: int = 0  # This is the size of one record, or 0 for a job that sends none.
+    unread: bool = False  # Only the trailer is invalidated, since the CPU may never read the rest.
