@@ -1,6 +1,7 @@
 import pytest
 
-from yolobox.ops import postprocess, preprocess, resize, yolo_box
+from yolobox.cpu import CpuBackend
+from yolobox.fpga.backend import FpgaBackend
 
 
 @pytest.fixture(params=["cpu", "sim:kv260", "sim:pynq-z2"])
@@ -12,8 +13,8 @@ def place(request):
 def no_device(monkeypatch):
     """Opening any back end fails the test."""
 
-    def refuse(place):
-        pytest.fail(f"{place} was opened")
+    def refuse(backend, *place):
+        pytest.fail(f"a {type(backend).__name__} was opened")
 
-    for module in (yolo_box, resize, postprocess, preprocess):
-        monkeypatch.setattr(module, "open_backend", refuse)
+    for backend in (CpuBackend, FpgaBackend):
+        monkeypatch.setattr(backend, "__init__", refuse)

@@ -33,7 +33,7 @@ def eager(photo, place, matrix=False):
     return yb.multiclass_nms(boxes, scores, 0.25, 1000, 100, 0.45, background_label=-1)
 
 
-def build(ctx, photo, fuse=True, **nms):
+def build(ctx, photo, fuse=True, network=backbone, **nms):
     """The graph, its two parameters and its outputs. Nodes are added last to first."""
     g = ctx.graph(fuse)
     image = g.parameter(ctx.tensor(photo))
@@ -43,7 +43,7 @@ def build(ctx, photo, fuse=True, **nms):
     g.node("nms", dense, outputs, **nms)
     g.node("yolo_box", [heads[1], sizes], dense[2:], **HEADS[1])
     g.node("yolo_box", [heads[0], sizes], dense[:2], **HEADS[0])
-    g.node(backbone, [small], heads)
+    g.node(network, [small], heads)
     g.node("resize", [image], [small], size=SIZE)
     return g, (image, sizes), outputs
 

@@ -12,6 +12,8 @@ import pytest
 import yolobox as yb
 from graph.detector import HEADS, assert_same, backbone, build, eager, picture, spy
 from yolobox.bench import stream as stream_bench
+from yolobox.fpga.backend import FpgaBackend
+from yolobox.fpga.overlay import open_overlay
 from yolobox.fpga.yolo_box import YoloBox
 
 
@@ -34,7 +36,7 @@ def test_fusion_moves_under_5_percent_of_the_dense_bytes_in_one_job(board):
             g.run()
         moved.append(p.bytes_out - (64 * 64 * 3 + 16))  # less the resized picture
     print(moved)
-    assert moved[1] < 0.05 * moved[0] and p.register_writes == 2 * 7
+    assert moved[1] < 0.05 * moved[0] and p.register_writes == 2 * 5
 
 
 def test_scores_with_another_reader_are_not_fused_away(cpu):
@@ -209,24 +211,31 @@ def test_the_stream_benchmark_runs():
 
 
 def test_the_two_kernels_run_at_the_same_time(board, monkeypatch):
-    device, meeting, met = board.place.device, threading.Barrier(2), set()
-    g, _, _ = build(board, picture(0))
-    g.run()
-    real = device.read_registers
+    decoding, resized, prepare = threading.Event(), threading.Event(), FpgaBackend.prepare
 
-    def read(address, length):
-        """The decode of frame 0 and the resize of frame 1 each wait inside their job."""
-        if decoding.is_set() and threading.get_ident() not in met:
-            met.add(threading.get_ident())
-            meeting.wait(10)
-        return real(address, length)
+    class Held:
+        """The decode of frame 0 keeps its kernel until frame 1 has been resized."""
+
+        def __init__(self, backend, spec):
+            self.frame = prepare(backend, spec)
+            self.steps = self.frame.steps
+
+        def __call__(self, *arguments):
+            with open_overlay(board.place).kernel(YoloBox).lock:
+                decoding.set()
+                assert resized.wait(20)
+                return self.frame(*arguments)
+
+    def network(small):
+        if decoding.is_set():
+            resized.set()
+        return backbone(small)
 
     def frames():
         yield picture(0), [[48, 80]]
-        assert decoding.wait(10)
+        assert decoding.wait(20)
         yield picture(1), [[48, 80]]
 
-    decoding, records = threading.Event(), YoloBox.records
-    monkeypatch.setattr(YoloBox, "records", lambda *args: decoding.set() or records(*args))
-    monkeypatch.setattr(device, "read_registers", read)
-    assert len(list(g.stream(frames()))) == len(met) == 2
+    monkeypatch.setattr(FpgaBackend, "prepare", lambda *arguments: Held(*arguments))
+    g, _, _ = build(board, picture(0), network=network)
+    assert len(list(g.stream(frames()))) == 2

@@ -1,5 +1,6 @@
 """A failing graph for each rule, and what a graph says of itself."""
 
+import cProfile
 from xml.etree import ElementTree
 
 import numpy as np
@@ -147,3 +148,19 @@ def test_a_kernel_that_the_overlay_lacks_runs_on_the_cpu_and_says_so(tmp_path):
         g, _, outputs = build(ctx, picture(0))
         g.run()
         assert "lacks its kernel" in g.describe().splitlines()[1] and outputs[0].shape[0]
+
+
+@pytest.mark.parametrize("slices", [False, True])
+def test_verify_is_near_linear(cpu, slices):
+    def calls(count):
+        g, x = cpu.graph(), cpu.empty(2)
+        whole = g.virtual((2, count), "float32")
+        parts = [whole[:, n] if slices else g.virtual([2], "float32") for n in range(count)]
+        with cProfile.Profile() as profile:
+            for part in parts:
+                g.node(abs, [x], [part])
+            g.node(print, parts, [])
+            g.verify()
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls(400) < 4.2 * calls(100)

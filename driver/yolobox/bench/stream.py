@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import dataclasses
 import statistics
 import sys
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from ..support import checks
 from .timing import seconds
 
 _PHOTO_SHAPE, _SIZE = (480, 640, 3), (320, 320)
-_WARM_FRAMES = 4  # until then the pipeline fills, and makes its buffers
+_WARM_FRAMES = 4  # Until then the pipeline fills, and makes its buffers.
 _LEAST_NETWORK_SECONDS = 0.01
 
 
@@ -31,7 +30,7 @@ class Result(NamedTuple):
     """Wall-clock seconds a frame."""
 
     place: str
-    stages: dict[str, float]  # each by itself
+    stages: dict[str, float]  # Each stage is timed by itself.
     one_by_one: float
     streamed: float
 
@@ -66,16 +65,10 @@ def measure(place: places.Place | str | None = None, frames: int = 30) -> Result
             return list(heads)
 
         g = ctx.graph()
-        small, img_size = g.virtual(), ctx.tensor(sizes)
-        logits = [g.virtual(x.shape, x.dtype) for x in heads]
-        dense = [[g.virtual(), g.virtual()] for _ in heads]
+        small, logits = g.virtual(), [g.virtual(x.shape, x.dtype) for x in heads]
         g.node("resize", [g.parameter(ctx.tensor(photo))], [small], size=_SIZE)
         g.node(network, [small], logits)
-        for head, x, pair in zip(model.heads, logits, dense, strict=True):
-            settings: dict[str, Any] = {"class_num": model.class_num, "conf_thresh": 0.25}
-            g.node("yolo_box", [x, img_size], pair, **dataclasses.asdict(head), **settings)
-        g.node("nms", [x for pair in dense for x in pair], [ctx.empty((None, 6))])
-
+        g.node(post, [*logits, ctx.tensor(sizes)], [ctx.empty((None, 6))])
         scores = sorted(post(heads, sizes)[0].confidence.tolist())
         stages = {
             "resize": resizing,

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import bisect
+import heapq
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from .fusion import FusedCall
-from .nodes import Ref
-from .steps import Step
+from .nodes import Ref, Stage
 from .storage import Storage
 from .tensor import Meta, Tensor
 
@@ -16,63 +17,69 @@ from .tensor import Meta, Tensor
 class Buffer:
     """Memory for some virtual storages."""
 
-    ranges: dict[Storage, range]  # of bytes
-    steps: set[int] = field(default_factory=set)  # during which it holds live data
-    on_fabric: bool = False  # a kernel in the fabric reads or writes it
-    cpu_writes: bool = False
-
-    @property
-    def nbytes(self) -> int:
-        return max(each.stop for each in self.ranges.values())
+    ranges: dict[Storage, range]  # These are the bytes of each storage.
+    nbytes: int
+    first: int  # It holds live data from this stage to the last.
+    last: int
+    on_fabric: bool = False  # A kernel in the fabric reads or writes it.
+    # A writer is "dma", "copy" for the graph's copy of a result, or "fill" for a user's function.
+    writers: frozenset[str] = frozenset()
 
     def take(self, other: Buffer) -> None:
         self.ranges |= other.ranges
-        self.steps |= other.steps
+        self.nbytes = max(self.nbytes, other.nbytes)
+        self.first, self.last = min(self.first, other.first), max(self.last, other.last)
         self.on_fabric |= other.on_fabric
-        self.cpu_writes |= other.cpu_writes
+        self.writers |= other.writers
 
 
-def assign(steps: Sequence[Step], metas: Mapping[Ref, Meta]) -> list[Buffer]:
-    """Buffers for the virtual tensors of fixed shape that these steps use."""
-    needs = _needs(steps, metas)
-    groups = [_adjoin(step, needs) for step in steps]
+def assign(stages: Sequence[Stage], metas: Mapping[Ref, Meta]) -> list[Buffer]:
+    """Buffers for the virtual tensors of fixed shape that these stages use."""
+    needs = _needs(stages, metas)
+    groups = [_adjoin(stage, needs) for stage in stages if stage.call.offsets and stage.on_fabric]
     buffers: list[Buffer] = []
-    for need in sorted([*filter(None, groups), *needs.values()], key=lambda each: min(each.steps)):
-        free = [b for b in buffers if b.on_fabric == need.on_fabric and not b.steps & need.steps]
-        if free:
-            min(free, key=lambda each: abs(each.nbytes - need.nbytes)).take(need)
+    busy: list[tuple[int, int]] = []  # This heap has each live buffer's last stage and its index.
+    free: dict[object, list[tuple[int, int]]] = defaultdict(list)  # These have sizes and indices.
+    for need in sorted([*filter(None, groups), *needs.values()], key=lambda each: each.first):
+        while busy and busy[0][0] < need.first:
+            done = buffers[index := heapq.heappop(busy)[1]]
+            bisect.insort(free[done.on_fabric, done.writers], (done.nbytes, index))
+        if sizes := free[need.on_fabric, need.writers]:
+            _, index = sizes.pop(min(bisect.bisect(sizes, (need.nbytes, -1)), len(sizes) - 1))
+            buffers[index].take(need)
         else:
+            index = len(buffers)
             buffers.append(need)
+        heapq.heappush(busy, (need.last, index))
     return buffers
 
 
-def _needs(steps: Sequence[Step], metas: Mapping[Ref, Meta]) -> dict[Storage, Buffer]:
+def _needs(stages: Sequence[Stage], metas: Mapping[Ref, Meta]) -> dict[Storage, Buffer]:
     """A buffer of its own for each virtual storage."""
     needs: dict[Storage, Buffer] = {}
-    for index, step in enumerate(steps):
-        for ref in (*step.inputs, *step.outputs):
+    for index, stage in enumerate(stages):
+        for at, ref in enumerate((*stage.inputs, *stage.outputs)):
             if not (isinstance(ref, Tensor) and ref.is_virtual) or metas[ref].any_rows:
                 continue
-            storage = ref._storage
-            nbytes = storage.nbytes or metas[ref].nbytes
-            need = needs.setdefault(storage, Buffer({storage: range(nbytes)}))
-            need.steps.update(range(min(need.steps, default=index), index + 1))
-            written = ref in step.outputs
-            need.on_fabric |= step.call.writes_by_dma if written else step.on_fabric
-            need.cpu_writes |= written and not step.call.writes_by_dma
+            nbytes = ref._storage.nbytes or metas[ref].nbytes
+            use = Buffer({ref._storage: range(nbytes)}, nbytes, index, index, stage.on_fabric)
+            if at >= len(stage.inputs):
+                # The DMA writes the bytes of a resize. The CPU makes floats and dense boxes.
+                fills = stage.call.fill is not None
+                use.on_fabric &= fills and metas[ref].dtype.itemsize == 1
+                use.writers = frozenset(["dma" if use.on_fabric else "fill" if fills else "copy"])
+            needs.setdefault(ref._storage, use).take(use)
     return needs
 
 
-def _adjoin(step: Step, needs: dict[Storage, Buffer]) -> Buffer | None:
-    """Take a fused step's heads out of `needs`, into one buffer that the DMA reads in one go."""
-    if not isinstance(step.call, FusedCall) or step.call.head_offsets is None:
+def _adjoin(stage: Stage, needs: dict[Storage, Buffer]) -> Buffer | None:
+    """Take a frame's heads out of `needs`, into one buffer that the DMA reads in one go."""
+    heads = [x._storage for x in stage.inputs[:-1] if isinstance(x, Tensor) and x._is_whole()]
+    if len(needs.keys() & heads) < len(stage.call.offsets):
         return None
-    heads = [x._storage for x in step.inputs[:-1] if isinstance(x, Tensor) and x._is_whole()]
-    if len(needs.keys() & heads) < len(step.call.head_offsets):
-        return None
-    group = Buffer({})
-    for storage, offset in zip(heads, step.call.head_offsets, strict=True):
-        need = needs.pop(storage)
-        need.ranges[storage] = range(offset, offset + need.nbytes)
-        group.take(need)
-    return group
+    parts = [needs.pop(storage) for storage in heads]
+    for storage, part, offset in zip(heads, parts, stage.call.offsets, strict=True):
+        part.ranges[storage] = range(offset, offset + part.nbytes)
+        part.nbytes += offset
+        parts[0].take(part)
+    return parts[0]

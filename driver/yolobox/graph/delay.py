@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from ..errors import GraphError
 from ..support import checks
-from .storage import Heap
-from .tensor import Tensor, check_owner, holding
+from .tensor import Tensor
+
+if TYPE_CHECKING:
+    from .context import Context
 
 _MAX_SLOTS = 1024
 
@@ -15,13 +17,9 @@ _MAX_SLOTS = 1024
 class Delay:
     """`delay[0]` is the tensor of this run, `delay[-1]` that of the run before, and so on."""
 
-    def __init__(self, heap: Heap, initial: object, slots: int) -> None:
-        if isinstance(initial, Tensor):
-            check_owner("initial", initial, heap)
-            if initial.is_virtual:
-                raise GraphError("a delay cannot be virtual: its slots outlive a run")
+    def __init__(self, context: Context, initial: object, slots: int) -> None:
         count = checks.integer("slots", slots, 1, _MAX_SLOTS)
-        self._slots = [holding(heap, "initial", initial) for _ in range(count)]
+        self._slots = [context._holding("initial", initial) for _ in range(count)]
         for slot in self._slots:
             slot._storage.delay = self
 
@@ -37,7 +35,7 @@ class Delay:
     def _age(self) -> None:
         """Each slot takes the memory of the next newer one, and slot 0 that of the oldest."""
         storages = [slot._storage for slot in self._slots]
-        with storages[0].heap.lock:
+        with storages[0].context._lock:
             chunks = [storage.chunk for storage in storages]
             for index, storage in enumerate(storages):
                 storage.replace(chunks[index - 1])

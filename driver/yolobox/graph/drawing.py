@@ -6,13 +6,12 @@ import html
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..places import is_cpu_place
 from ..support.text import printable
 from ..support.text import table as text_table
 from .nodes import Node
 from .plan import Plan
 
-_CHAR, _LINE, _PAD, _GAP = 7.3, 16, 8, 36  # pixels, for a monospace font of 12
+_CHAR, _LINE, _PAD, _GAP = 7.3, 16, 8, 36  # These are pixels, for a monospace font of 12.
 _CPU_FILL, _FABRIC_FILL, _NOTICE_FILL = "#e8eef7", "#fde9c8", "#fbdcdc"
 
 
@@ -62,7 +61,7 @@ def svg(plan: Plan) -> str:
                 'fill="none" stroke="#888"/>'
             )
     for node, (x, y) in corners.items():
-        fill = _CPU_FILL if is_cpu_place(node.place) else _FABRIC_FILL
+        fill = _CPU_FILL if rows[node].place == "cpu" else _FABRIC_FILL
         shapes += _box(texts[node], x, y, width, height, fill)
     return _page(shapes, columns * (width + _GAP) + _GAP, len(levels) * (height + _GAP))
 
@@ -75,16 +74,20 @@ def notice(text: str) -> str:
 
 
 def _rows(plan: Plan) -> dict[Node, _Row]:
-    return {
-        node: _Row(
-            printable(node.name),
-            str(node.place),
-            ", ".join(str(plan.metas[ref]) for ref in node.outputs),
-            printable("; ".join(filter(None, [node.why, step.note]))),
-        )
-        for step in plan.steps
-        for node in step.nodes
-    }
+    rows = {}
+    for stage in plan.stages:
+        steps = stage.call.steps
+        for node in stage.nodes:
+            # Of fused nodes, the last one is the NMS and the others decode.
+            own = steps if len(stage.nodes) == 1 else [steps[-(node is stage.nodes[-1])]]
+            parts = [f"{step.name} on {step.place}: {step.why}" for step in own]
+            rows[node] = _Row(
+                printable(node.name),
+                ", ".join(dict.fromkeys(step.place for step in own)) or str(node.place),
+                ", ".join(str(plan.metas[ref]) for ref in node.outputs),
+                printable("; ".join(filter(None, [*(parts or [node.why]), stage.note]))),
+            )
+    return rows
 
 
 def _box(

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
-import itertools
+import functools
+import inspect
 import threading
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import DTypeLike
 
 from ..errors import Error, GraphError, ParamError
-from ..places import Place
+from ..ops.prepared import Prepared
+from ..places import CPUPlace, Place, resolve
 from ..support import checks
-from . import drawing, op
-from .nodes import Bindings, Node, Parameter, Ref, bound, placed
-from .plan import Lane, Plan
-from .storage import Heap, VirtualStorage
-from .stream import Frame, pipeline
-from .tensor import Meta, Tensor, check_owner
+from ..support.pipeline import Work, pipeline
+from . import builtin, drawing, functions, rules
+from .nodes import Bindings, Node, Parameter, Ref, bound
+from .op import Op, kind_of, registry
+from .plan import Plan
+from .storage import Storage
+from .stream import Slot
+from .tensor import Meta, Tensor
+
+if TYPE_CHECKING:
+    from .context import Context
 
 _DEFAULT_DEPTH_LIMIT = 4
 _MAX_DEPTH = 64
@@ -29,7 +36,7 @@ class Run(Future[None]):
     """A Future that can also be awaited."""
 
     def __await__(self) -> Generator[Any, None, None]:
-        import asyncio  # here, since it is slow to import on a board
+        import asyncio  # It is slow to import on a board.
 
         return asyncio.wrap_future(self).__await__()
 
@@ -37,38 +44,41 @@ class Run(Future[None]):
 class Graph:
     """Nodes that are joined by tensors. `Context.graph` makes one."""
 
-    def __init__(self, heap: Heap, fuse: bool) -> None:
-        self._heap, self._fuse = heap, fuse
-        self._token = object()
+    def __init__(self, context: Context, fuse: bool) -> None:
+        self._context, self._fuse = context, fuse
+        self._token = object()  # Its virtual tensors hold this, so as not to keep the graph alive.
         self._nodes: list[Node] = []
-        self._parameters: list[Parameter] = []  # all that were made, used or not
-        self._used: set[Ref] = set()
+        self._names: Counter[str] = Counter()
+        self._function_locks: dict[object, Any] = defaultdict(threading.RLock)
+        self._parameters: dict[Parameter, bool] = {}  # Each says whether a node uses it.
+        self._views: dict[Tensor, Any] = {}  # Each follows a parameter, or an earlier view.
         self._plan: Plan | None = None
-        self._lane: Lane | None = None
-        self._lock = threading.RLock()  # for all of the above
-        self._turn = threading.Lock()  # held throughout a run
+        self._memory: tuple[Plan, Bindings] | None = None  # `run` and `submit` use it.
+        self._lock = threading.RLock()  # It guards all of the above.
+        self._turn: Any = threading.RLock()  # It is held throughout a run and its callbacks.
         self._worker = ThreadPoolExecutor(1, "yolobox-graph")
-        self._queued: Future[None] | None = None  # the worker's last task
-        self._busy_threads: set[int] = set()  # in a run, or in a callback of its Future
+        self._queued: Future[None] | None = None  # This is the worker's last task.
 
     def virtual(self, shape: Sequence[int | None] | None = None, dtype: DTypeLike = None) -> Tensor:
         """A tensor that only this graph's nodes can touch. `verify` infers a missing shape."""
         if (shape is None) != (dtype is None):
             raise ParamError("shape and dtype must be given both, or neither")
         meta = None if shape is None else Meta.checked(shape, dtype)
-        nbytes = meta.nbytes if meta else 0
-        return Tensor(VirtualStorage(self._heap, self._token, nbytes, meta is not None), meta)
+        storage = Storage(self._context, None, meta.nbytes if meta else 0)
+        storage.graph, storage.declared = self._token, meta is not None
+        return Tensor(storage, meta)
 
     def parameter(self, tensor: Tensor) -> Parameter:
         """A stand-in for `tensor` in nodes. Its `set` swaps the tensor between runs."""
-        parameter = Parameter(self._heap, tensor)
+        self._context._check_owner("tensor", tensor)
+        parameter = Parameter(tensor)
         with self._lock:
-            self._parameters.append(parameter)
+            self._parameters[parameter] = False
         return parameter
 
     def node(
         self,
-        work: str | op.Op | op.Function,
+        work: str | functions.Function,
         inputs: Sequence[Ref | None],
         outputs: Sequence[Ref],
         *,
@@ -76,31 +86,47 @@ class Graph:
         place: Place | str | None = None,
         **settings: Any,
     ) -> None:
-        """Add an op, or its name, or a function that takes arrays and returns arrays.
+        """Add an op or its name, a Preprocessor, a Postprocessor, or a function on arrays.
 
         `name` is for errors and descriptions. `place="cpu"` keeps an op off the fabric.
         """
-        self._heap.check()
-        work = op.find(work) if isinstance(work, str) else op.behind(work)
-        if not callable(work):
-            raise ParamError(f"work must be an op, its name or a function: {checks.show(work)}")
+        self._context._check()
+        self._check_refs("inputs", inputs)
+        self._check_refs("outputs", outputs)
         if not isinstance(name, str | None):
             raise ParamError(f"name must be a string, not {checks.show(name)}")
-        self._check_refs("inputs", inputs, optional=isinstance(work, op.Op))
-        self._check_refs("outputs", outputs, optional=False)
-        asked = None if place is None else op.place_within(self._heap, place)
-        where, why = placed(work, self._heap, asked)
-        if isinstance(work, op.Op):
-            work._input_params(inputs)
-            work._output_params(outputs)
-            work._check_kernel(where)
-            settings = work._complete(settings)
+        if isinstance(work, str) and work not in registry:
+            raise ParamError(f"unknown op {work!r}: choose from {', '.join(sorted(registry))}")
+        op = builtin.op_for(work, len(inputs)) or (
+            registry[work] if isinstance(work, str) else work
+        )
+        if not callable(op):
+            raise ParamError(f"work must be an op, its name or a function: {checks.show(work)}")
+        if None in outputs or (None in inputs and not isinstance(op, Op)):
+            raise ParamError("only an op's optional inputs may be None")
+        where, why = self._placed(work if isinstance(work, Prepared) else op, place)
+        reads = list(inputs)
         with self._lock:
-            name = name or self._new_name(work)
-            node = Node(name, work, list(inputs), list(outputs), settings, where, why)
+            name = name or self._new_name(op)
+            prepare: Any
+            if isinstance(op, Op):
+                op._match("input", op._inputs, inputs)
+                op._match("output", op._outputs, outputs)
+                op._check_kernel(where)
+                reads += [None] * (len(op._inputs) - len(inputs))
+                prepare = functools.partial(_prepare_op, op, op._complete(settings), where)
+            else:
+                prepare = functions.FunctionNode(f"node {name!r}", op, len(inputs), settings)
+            lock = self._function_locks[op if inspect.isroutine(op) else id(op)]
+            on_fabric = where == self._context.place != CPUPlace()
+            node = Node(name, prepare, reads, list(outputs), where, why, on_fabric, lock)
+            if isinstance(op, Op) and reads and op._inputs[-1].name == "img_size":
+                node.img_size = reads[-1]
             self._nodes.append(node)
-            self._used.update(node.reads, node.outputs)
-            self._plan = self._lane = None
+            self._names[name] += 1
+            for ref in (*node.reads, *outputs):
+                self._follows(ref)
+            self._plan = self._memory = None
 
     def verify(self) -> None:
         """Check the rules, infer the virtual tensors' shapes, and give them their buffers."""
@@ -129,25 +155,39 @@ class Graph:
         given = self._bindings()
         plan = self._planned(given)
         if depth is None:
-            depth = min(len(plan.steps) + 1, _DEFAULT_DEPTH_LIMIT)
+            depth = min(len(plan.stages) + 1, _DEFAULT_DEPTH_LIMIT)
         depth = checks.integer("depth", depth, 1, _MAX_DEPTH)
-        plain = [ref for ref in plan.real if bound(ref, given)._storage.delay is None]
+        plain = {ref: x for ref in plan.real if (x := bound(ref, given))._storage.delay is None}
         outputs = [ref for node in self._nodes for ref in node.outputs if ref in plain]
-        written = [bound(ref, given) for ref in outputs]
-        unwritten = [ref for ref in plain if not any(map(bound(ref, given)._overlaps, written))]
-        inputs = [ref for ref in self._parameters if ref in unwritten] or unwritten
-        if len(inputs) != 1 and not any(ref in given for ref in inputs):
+
+        def unwritten(tensors: Bindings) -> list[Ref]:
+            tensors = {ref: x for ref, x in tensors.items() if x._storage.delay is None}
+            return [
+                r for r, x in tensors.items() if not any(x._overlaps(plain[o]) for o in outputs)
+            ]
+
+        inputs = unwritten({ref: x for ref, x in given.items() if isinstance(ref, Parameter)})
+        if not inputs and len(inputs := unwritten(plain)) != 1:
             raise GraphError(
                 f"the graph has {len(inputs)} inputs: make a parameter of each that a frame fills"
             )
+        if len(plain) < len(plan.real):  # A delay ties each frame to the one before.
+            depth = 1
+        slot = functools.cache(lambda _: Slot(self, plan, given, inputs, outputs))
 
-        def new_frame() -> Frame:
-            return Frame(self._heap, plan, given, inputs, outputs)
+        def work(frame: Any, index: int) -> Work:
+            plan, bindings = slot(index).load(frame)
+            if depth == 1:
+                self._drain()
+                self._execute(plan, bindings)
+            else:
+                for stage in plan.stages:
+                    yield
+                    stage.run(bindings)
+            return slot(index).results()
 
-        if depth == 1 or len(plain) < len(plan.real):  # a delay ties each frame to the one before
-            return self._one_by_one(frames, new_frame())
         self._drain()
-        return pipeline(iter(frames), depth, new_frame, self._planned)
+        return pipeline(iter(frames), work, depth)
 
     def describe(self) -> str:
         """A table of the nodes in their order: where each one runs, and why."""
@@ -160,84 +200,114 @@ class Graph:
             return drawing.notice(str(error))
 
     def __repr__(self) -> str:
-        return f"<Graph of {len(self._nodes)} node(s) on {self._heap.place}>"
+        return f"<Graph of {len(self._nodes)} node(s) on {self._context.place}>"
 
-    def _check_refs(self, name: str, refs: object, optional: bool) -> None:
+    def _check_refs(self, name: str, refs: object) -> None:
         if not isinstance(refs, list | tuple):
             raise ParamError(f"{name} must be a list of tensors, not {type(refs).__name__}")
         for index, ref in enumerate(refs):
-            if isinstance(ref, Tensor):
-                check_owner(f"{name}[{index}]", ref, self._heap)
-            elif isinstance(ref, Parameter):
-                if ref not in self._parameters:
-                    raise ParamError(f"{name}[{index}] is a parameter of another graph")
-            elif ref is not None or not optional:
+            self._context._check_owner(f"{name}[{index}]", ref)
+            if isinstance(ref, Parameter) and ref not in self._parameters:
+                raise ParamError(f"{name}[{index}] is a parameter of another graph")
+            if not isinstance(ref, Ref | None):
                 raise ParamError(
                     f"{name}[{index}] must be a Tensor or a parameter, not {type(ref).__name__}"
                 )
 
-    def _new_name(self, work: op.Op | op.Function) -> str:
-        stem = work.name if isinstance(work, op.Op) else getattr(work, "__name__", "")
-        stem, taken = stem or type(work).__name__, {node.name for node in self._nodes}
-        names = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
-        return next(name for name in names if name not in taken)
+    def _placed(self, work: object, asked: Place | str | None) -> tuple[Place, str]:
+        """Where a node runs, and why."""
+        context = self._context
+        if not isinstance(work, Op):
+            where = work.place if isinstance(work, Prepared) else CPUPlace()
+            what = (
+                f"its {type(work).__name__}" if isinstance(work, Prepared) else "a Python function"
+            )
+            if asked is not None and resolve(asked) != where:
+                raise ParamError(f"place must be {where} for {what}, not {asked}")
+            return where, what
+        if asked is not None:
+            return context._within(asked), "as asked"
+        if kind_of(context.place) not in work._kinds:
+            return CPUPlace(), f"no kernel for {context.place}"
+        built_in = work.name in builtin.BUILT_IN and "fpga" in work._kinds
+        if built_in and not context._backend.has_kernel(work.name):
+            return CPUPlace(), "the overlay lacks its kernel"
+        return context.place, "the context's place"
+
+    def _new_name(self, work: object) -> str:
+        stem = work.name if isinstance(work, Op) else getattr(work, "__name__", "")
+        name = stem = stem or type(work).__name__
+        while name in self._names:
+            self._names[stem] += 1
+            name = f"{stem}_{self._names[stem]}"
+        return name
+
+    def _follows(self, ref: Ref) -> bool:
+        """Whether a node's tensor is a parameter or a view of one. If so, it is noted as used."""
+        if isinstance(ref, Parameter):
+            if ref in self._parameters:
+                self._parameters[ref] = True
+            return ref in self._parameters
+        if ref._origin is None:
+            return False
+        parent, make = ref._origin
+        parent = next((each for each in self._parameters if each.tensor is parent), parent)
+        if self._follows(parent):
+            self._views.setdefault(ref, (parent, make))
+        return ref in self._views
 
     def _bindings(self) -> Bindings:
         with self._lock:
-            return {each: each.tensor for each in self._parameters if each in self._used}
+            return self._with_views({p: p.tensor for p, used in self._parameters.items() if used})
+
+    def _with_views(self, bindings: dict[Ref, Tensor]) -> Bindings:
+        for view, (parent, make) in list(self._views.items()):
+            bindings[view] = make(bindings[parent])
+        return bindings
 
     def _planned(self, bindings: Bindings) -> Plan:
         with self._lock:
-            self._heap.check()
+            self._context._check()
             if self._plan is None or not self._plan.suits(bindings):
                 self._plan = Plan(self._nodes, bindings, self._token, self._fuse)
                 for ref, meta in self._plan.metas.items():
                     if isinstance(ref, Tensor) and ref.is_virtual:
                         ref._known = meta
+            rules.check_img_sizes(self._plan.sources, bindings)
             return self._plan
 
-    def _ready(self) -> tuple[Lane, Bindings]:
+    def _ready(self) -> tuple[Plan, Bindings]:
         with self._lock:
-            bindings = self._bindings()
-            plan = self._planned(bindings)
-            if self._lane is None or self._lane.plan is not plan:
-                self._lane = None  # first, since both may not fit
-                self._lane = Lane(plan, self._heap)
-            return self._lane, bindings
+            plan = self._planned(bindings := self._bindings())
+            if self._memory is None or self._memory[0] is not plan:
+                self._memory = None  # The old and the new may not both fit.
+                self._memory = plan, plan.allocate(self._context)
+            return plan, {**bindings, **self._memory[1]}
 
-    def _one_by_one(self, frames: Iterable[Any], frame: Frame) -> Generator[Any, None, None]:
-        for data in frames:
-            self._drain()
-            self._execute(*frame.load(data, self._planned))
-            yield frame.results()
+    def _execute(self, plan: Plan, bindings: Bindings) -> None:
+        """Run all stages in order. The delays age only if none fails."""
+        with self._turn:
+            for stage in plan.stages:
+                stage.run(bindings)
+            for delay in {bound(ref, bindings)._storage.delay for ref in plan.real} - {None}:
+                delay._age()
 
-    def _execute(self, lane: Lane, bindings: Bindings) -> None:
-        with self._turn, self._busy():
-            lane.run(bindings)
-
-    def _fulfil(self, future: Run, lane: Lane, bindings: Bindings) -> None:
-        if not future.set_running_or_notify_cancel():
-            return
-        try:
-            self._execute(lane, bindings)
-        except BaseException as error:
-            with self._busy():
+    def _fulfil(self, future: Run, plan: Plan, bindings: Bindings) -> None:
+        with self._turn:
+            try:
+                if future.set_running_or_notify_cancel():
+                    self._execute(plan, bindings)
+                    future.set_result(None)
+            except BaseException as error:
                 future.set_exception(error)
-        else:
-            with self._busy():
-                future.set_result(None)
-
-    @contextmanager
-    def _busy(self) -> Iterator[None]:
-        self._busy_threads.add(threading.get_ident())
-        try:
-            yield
-        finally:
-            self._busy_threads.discard(threading.get_ident())
 
     def _drain(self) -> None:
         """Wait for the runs that were submitted."""
-        if threading.get_ident() in self._busy_threads:
+        if self._turn._is_owned():  # Unlike a flag, this cannot be left set by Ctrl-C.
             raise GraphError("a node or a callback cannot wait for its own graph: use submit()")
         if self._queued is not None:
             self._queued.result()
+
+
+def _prepare_op(op: Op, settings: dict[str, Any], place: Place, inputs: Any, declared: Any) -> Any:
+    return op._prepare(settings, place, *inputs)

@@ -1,29 +1,27 @@
-"""What a graph is made of: nodes, and the tensors and parameters between them."""
+"""What a graph is made of: nodes, the parameters between them, and the stages that run them."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import places
 from ..errors import GraphError, ParamError
+from ..ops.dispatch import Call
 from ..places import Place
 from ..support import checks
-from .op import Call, Function, Op, as_results
-from .storage import Heap
-from .tensor import Meta, Tensor, check_owner
+from .tensor import Meta, Tensor
 
 
 class Parameter:
     """A place in a graph for a tensor that may be swapped between runs."""
 
-    def __init__(self, heap: Heap, tensor: Tensor) -> None:
-        self._heap = heap
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor = tensor
         self.set(tensor)
+        self._meta = tensor._meta  # The graph was built for this shape.
 
     @property
     def tensor(self) -> Tensor:
@@ -33,12 +31,18 @@ class Parameter:
         """Use this tensor in the runs that are asked for from now on."""
         if not isinstance(tensor, Tensor) or tensor.is_virtual:
             raise ParamError(f"tensor must be a Tensor that is not virtual: {checks.show(tensor)}")
-        check_owner("tensor", tensor, self._heap)
+        self._tensor._storage.context._check_owner("tensor", tensor)
         self._tensor = tensor
+
+    def __getitem__(self, index: Any) -> Tensor:
+        """For nodes, that slice of whichever tensor the parameter has in each run."""
+        view = self._tensor[index]
+        view._origin = self, lambda tensor: tensor[index]
+        return view
 
 
 Ref = Tensor | Parameter
-Bindings = Mapping[Ref, Tensor]  # what stands in for each parameter in one run
+Bindings = Mapping[Ref, Tensor]  # They say what stands in for a parameter or a tensor in one run.
 
 
 def bound(ref: Ref, bindings: Bindings) -> Tensor:
@@ -48,13 +52,15 @@ def bound(ref: Ref, bindings: Bindings) -> Tensor:
 @dataclass(eq=False)
 class Node:
     name: str
-    work: Op | Function
-    inputs: list[Ref | None]  # None is an optional input that was left out
+    # It takes the Meta of each input, and what is known beforehand of each output.
+    prepare: Callable[[Sequence[Meta | None], Sequence[Meta | None]], Call]
+    inputs: list[Ref | None]  # None is an optional input that was left out.
     outputs: list[Ref]
-    settings: dict[str, Any]
     place: Place
-    why: str  # it runs there
-    _probed: tuple[object, list[Meta]] | None = field(default=None, repr=False)
+    why: str  # This is the reason for its place.
+    on_fabric: bool  # Its place is the context's board, whose DMA reaches the tensors.
+    lock: Any  # The nodes of one function share it, so that the function never runs twice at once.
+    img_size: Ref | None = None  # This input gives the size of the photo.
 
     @property
     def reads(self) -> list[Ref]:
@@ -63,40 +69,51 @@ class Node:
     def error(self, problem: object) -> GraphError:
         return GraphError(f"node {self.name!r}: {problem}")
 
-    def prepare(self, inputs: Sequence[Meta | None], declared: Sequence[Meta | None]) -> Call:
-        """The call for inputs of these shapes. `declared` has what is known of each output."""
-        if isinstance(self.work, Op):
-            return self.work._prepare(inputs, self.settings, self.place)
-        function = functools.partial(self.work, **self.settings)
-        outputs = [
-            meta or self._probe(function, inputs)[index] for index, meta in enumerate(declared)
-        ]
-        return Call(f"node {self.name!r}", function, outputs)
 
-    def _probe(self, function: Function, inputs: Sequence[Meta | None]) -> list[Meta]:
-        """A plain function has no shape inference, so it is tried on zeros."""
-        if self._probed is None or self._probed[0] != inputs:
-            zeros = [m and np.zeros([n or 0 for n in m.shape], m.dtype) for m in inputs]
-            with np.errstate(all="ignore"):
-                results = as_results("it", function(*zeros), len(self.outputs))
-            self._probed = inputs, [Meta.checked(x.shape, x.dtype) for x in results]
-        return self._probed[1]
+class Stage(NamedTuple):
+    """One call at run time: a node, or several that were fused."""
+
+    nodes: list[Node]
+    call: Call
+    inputs: list[Ref | None]
+    outputs: list[Ref]
+    note: str = ""  # It says whether the nodes were fused, or why not.
+
+    @property
+    def on_fabric(self) -> bool:
+        return self.nodes[0].on_fabric
+
+    def run(self, bindings: Bindings) -> None:
+        inputs = [None if ref is None else bound(ref, bindings) for ref in self.inputs]
+        outputs = [bound(ref, bindings) for ref in self.outputs]
+        try:
+            with self.nodes[0].lock:  # It covers the copy of results that lie in a runner's memory.
+                run_call(self.call, self.on_fabric, inputs, outputs)
+        except Exception as error:
+            if hasattr(error, "add_note"):  # Python 3.10 lacks it.
+                error.add_note(f"in node {', '.join(repr(node.name) for node in self.nodes)}")
+            raise
 
 
-def placed(work: Op | Function, heap: Heap, asked: Place | None) -> tuple[Place, str]:
-    """Where a node runs, and why."""
-    cpu = places.CPUPlace()
-    choice: tuple[Place, str]
-    if not isinstance(work, Op):
-        choice = cpu, "a Python function"
-    elif asked is not None:
-        choice = asked, "as asked"
-    elif not work._has_kernel(heap.place):
-        choice = cpu, f"no kernel for {heap.place}"
-    elif not work._is_loaded(heap.backend):
-        choice = cpu, "the overlay lacks its kernel"
+def run_call(call: Call, on_fabric: bool, inputs: Sequence[Any], outputs: Sequence[Tensor]) -> None:
+    """Put a call's results into these tensors. Those beyond them are dropped."""
+    in_place = all(x._strides is None and not x._meta.any_rows for x in outputs)
+    if call.fill and on_fabric and in_place:
+        (image,), (out,) = inputs, outputs
+        # The trailer follows the pixels, so they must end where the storage does.
+        if out._extent()[1] == out._storage.nbytes:
+            with out._storage.lock, out._storage.chunk.device_write():
+                if call.fill(image._array(), out=[out._storage.chunk.array[out._offset :]]):
+                    return
+    arrays = [x._read() if isinstance(x, Tensor) else x for x in inputs]
+    if not call.fill or on_fabric:
+        results = call.kernel(*arrays)
+    elif in_place:
+        for tensor in outputs:
+            tensor._storage.chunk.lend()
+        call.fill(*arrays, out=[tensor._array() for tensor in outputs])
+        return
     else:
-        choice = heap.place, "the context's place"
-    if asked not in (None, choice[0]):
-        raise ParamError(f"place must be cpu for a Python function, not {asked}")
-    return choice
+        call.fill(*arrays, out=(results := [np.empty(*each) for each in call.outputs]))
+    for tensor, result in zip(outputs, results, strict=False):
+        tensor.write(result)

@@ -1,16 +1,19 @@
-"""A verified graph, and the memory on which one frame at a time goes through it."""
+"""A verified graph: its stages, the shapes between them, and the buffers that they need."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..places import is_cpu_place
-from . import buffers, fusion, rules, steps
-from .nodes import Bindings, Node, Ref, bound
-from .storage import Heap
-from .tensor import Tensor, empty
+from ..errors import DeviceError
+from . import buffers, fusion, rules
+from .nodes import Bindings, Node, Ref, Stage, bound
+from .tensor import Meta, Tensor
+
+if TYPE_CHECKING:
+    from .context import Context
 
 
 class Plan:
@@ -18,10 +21,10 @@ class Plan:
 
     def __init__(self, nodes: Sequence[Node], bindings: Bindings, graph: object, fuse: bool):
         self.sources = rules.sources(nodes, bindings, graph)
-        self.steps, self.metas = steps.prepare(self.sources, bindings)
-        if fuse:
-            self.steps = fusion.fuse(self.steps)
-        self.buffers = buffers.assign(self.steps, self.metas)
+        self.metas: dict[Ref, Meta] = {}
+        stages = [self._stage(node, bindings) for node in self.sources]
+        self.stages = fusion.fuse(stages) if fuse else stages
+        self.buffers = buffers.assign(self.stages, self.metas)
         self.real = [ref for ref in self.metas if not bound(ref, bindings).is_virtual]
         self._signature = self._signature_of(bindings)
 
@@ -29,49 +32,58 @@ class Plan:
         """Whether these tensors have the shapes and the overlaps that were verified."""
         return self._signature_of(bindings) == self._signature
 
-    def _signature_of(self, bindings: Bindings) -> object:
+    def allocate(self, context: Context) -> Bindings:
+        """A real tensor for each virtual one."""
+        homes = {}
+        for buffer in self.buffers:
+            meta = Meta((buffer.nbytes,), np.dtype(np.uint8))
+            if not buffer.on_fabric:
+                whole = context._adopt(np.empty(*meta))
+            elif buffer.writers == {"fill"}:  # It may be written while other memory is synced.
+                whole = context._adopt(context._backend.allocate(buffer.nbytes))
+            else:
+                whole = context._empty(meta, for_results=buffer.writers == {"dma"})
+            for storage, at in buffer.ranges.items():
+                homes[storage] = context._storage(whole._storage.chunk, at.stop), at.start
         return {
-            ref: (tensor._meta, [tensor._overlaps(bound(other, bindings)) for other in self.real])
-            for ref, tensor in bindings.items()
+            ref: context._empty(meta) if meta.any_rows else ref._on(*homes[ref._storage], meta)
+            for ref, meta in self.metas.items()
+            if isinstance(ref, Tensor)
+            and ref.is_virtual
+            and (meta.any_rows or ref._storage in homes)
         }
 
+    def _signature_of(self, bindings: Bindings) -> object:
+        sharing: dict[object, list[Ref]] = {}
+        for ref in self.real:
+            sharing.setdefault(bound(ref, bindings)._storage, []).append(ref)
+        return {
+            ref: (
+                x._meta,
+                [r for r in sharing.get(x._storage, ()) if x._overlaps(bound(r, bindings))],
+            )
+            for ref, x in bindings.items()
+        }
 
-class Lane:
-    """Real tensors for the virtual ones of a plan."""
-
-    def __init__(self, plan: Plan, heap: Heap) -> None:
-        self.plan = plan
-        homes = {}
-        for buffer in plan.buffers:
-            if buffer.on_fabric or is_cpu_place(heap.place):
-                whole = heap.allocate(buffer.nbytes, True, for_results=not buffer.cpu_writes)
-            else:
-                whole = heap.adopt(np.empty(buffer.nbytes, np.uint8))
-            for storage, at in buffer.ranges.items():
-                homes[storage] = heap.share(whole, at.stop), at.start
-        self._tensors: dict[Ref, Tensor] = {}
-        for ref, meta in plan.metas.items():
-            if isinstance(ref, Tensor) and ref._storage in homes:
-                home, offset = homes[ref._storage]
-                self._tensors[ref] = Tensor(home, meta, offset + ref._offset, ref._strides)
-            elif isinstance(ref, Tensor) and ref.is_virtual and meta.any_rows:
-                self._tensors[ref] = empty(heap, meta)
-
-    def run(self, bindings: Bindings) -> None:
-        """All steps in order. The delays age only if none fails."""
-        for step in self.plan.steps:
-            self.run_step(step, bindings)
-        for delay in {bound(ref, bindings)._storage.delay for ref in self.plan.real} - {None}:
-            delay._age()
-
-    def run_step(self, step: steps.Step, bindings: Bindings) -> None:
-        def tensor(ref: Ref) -> Tensor:
-            return self._tensors.get(ref) or bound(ref, bindings)
-
+    def _stage(self, node: Node, bindings: Bindings) -> Stage:
+        """Prepare a node's call, and note the shape and dtype of all that it reads and writes."""
+        for ref in node.reads:
+            self.metas[ref] = self.metas.get(ref) or bound(ref, bindings)._meta
+        tensors = [bound(ref, bindings) for ref in node.outputs]
+        declared = [x._meta if x._storage.declared else None for x in tensors]
         try:
-            inputs = [None if ref is None else tensor(ref) for ref in step.inputs]
-            step.call.run(inputs, [tensor(ref) for ref in step.outputs])
-        except Exception as error:
-            if hasattr(error, "add_note"):  # Python 3.11
-                error.add_note(f"in node {', '.join(repr(node.name) for node in step.nodes)}")
+            with node.lock:  # A function may be tried on zeros here, while a stream runs it.
+                call = node.prepare([self.metas[r] if r else None for r in node.inputs], declared)
+        except DeviceError:
             raise
+        except Exception as error:  # A user's function or inference may raise anything.
+            raise node.error(error if isinstance(error, ValueError) else repr(error)) from error
+        for index, (ref, wanted) in enumerate(zip(node.outputs, declared, strict=True)):
+            made = Meta(call.outputs[index][0], np.dtype(call.outputs[index][1]))
+            if wanted and not (wanted.admits(made.shape) and wanted.dtype == made.dtype):
+                what = "type" if wanted.dtype != made.dtype else "shape"
+                raise node.error(
+                    f"{what} mismatch: output {index} is {made}, but its tensor is {wanted}"
+                )
+            self.metas[ref] = wanted or made
+        return Stage([node], call, node.inputs, node.outputs)

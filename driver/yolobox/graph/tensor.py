@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..places import Place
 from ..spec import Array
 from ..support import checks
 from ..support.checks import MAX_TENSOR_BYTES
-from .storage import Heap, Storage, VirtualStorage
+from .storage import Storage
 
 _MAX_AXES = 32
 _DLPACK_CPU = (1, 0)
@@ -85,8 +85,10 @@ class Tensor:
         strides: tuple[int, ...] | None = None,
     ) -> None:
         self._storage = storage
-        self._known = meta  # None for a virtual tensor that has not been verified
-        self._offset, self._strides = offset, strides  # None: C order
+        self._known = meta  # It is None for a virtual tensor that has not been verified.
+        self._offset, self._strides = offset, strides  # Strides of None mean C order.
+        # A view remembers what it was made from and how, so that it can follow a parameter.
+        self._origin: tuple[Any, Callable[[Any], Any]] | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -100,11 +102,11 @@ class Tensor:
 
     @property
     def place(self) -> Place:
-        return self._storage.heap.place
+        return self._storage.context.place
 
     @property
     def is_virtual(self) -> bool:
-        return isinstance(self._storage, VirtualStorage)
+        return self._storage.graph is not None
 
     @property
     def host_dirty(self) -> bool:
@@ -129,11 +131,10 @@ class Tensor:
 
     def reshape(self, *shape: Any) -> Tensor:
         """A view of another shape. One side may be -1."""
-        array = self._stand_in()
-        if not array.flags.c_contiguous:
+        if self._strides is not None:
             raise ParamError("only a contiguous tensor can be reshaped")
         try:
-            return self._view(array, array.reshape(*shape))
+            return self._view(lambda x: x.reshape(*shape))
         except (TypeError, ValueError) as error:
             raise ParamError(f"shape does not fit {self._meta}: {error}") from None
 
@@ -144,8 +145,7 @@ class Tensor:
             basic = part is None or part is ... or isinstance(part, slice | numbers.Integral)
             if not basic or isinstance(part, bool):
                 raise ParamError(f"index must be integers and slices, not {checks.show(part)}")
-        array = self._stand_in()
-        return self._view(array, array[parts if ... in parts else (*parts, ...)])
+        return self._view(lambda x: x[parts if ... in parts else (*parts, ...)])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         """A read-only view, which is good until the tensor is next written."""
@@ -166,13 +166,15 @@ class Tensor:
         return array.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CPU  # the fabric works in the processor's own memory
+        return _DLPACK_CPU  # The fabric works in the processor's own memory.
 
     def __repr__(self) -> str:
         kind = "virtual Tensor" if self.is_virtual else "Tensor"
         return f"<{kind} {self._known or 'of unknown shape'} on {self.place}>"
 
-    # The rest is for the runtime and the graph.
+    def _dispatch(self, prepare: Any, place: Any, inputs: dict[str, Any]) -> list[Tensor]:
+        """The hook through which `ops.dispatch` hands over a call that has a Tensor."""
+        return self._storage.context._call(prepare, place, inputs)
 
     @property
     def _meta(self) -> Meta:
@@ -203,7 +205,8 @@ class Tensor:
             if self._meta.any_rows:
                 self._storage.replace(Chunk.of(values.copy()))
                 return
-            with chunk.host_write(*self._extent()):
+            with chunk.block.lock:
+                chunk.will_write(*self._extent())
                 np.copyto(self._array(chunk.array), values)
         if chunk.on_device:
             profiling.count(copied_bytes=values.nbytes)
@@ -219,54 +222,35 @@ class Tensor:
 
     def _is_whole(self) -> bool:
         """Whether it is all of its storage, in order."""
-        if self._known is None or self._known.any_rows:
+        if not self._storage.declared or self._meta.any_rows:
             return True
-        undeclared = isinstance(self._storage, VirtualStorage) and not self._storage.declared
-        return undeclared or (self._strides is None and self._known.nbytes == self._storage.nbytes)
+        return self._strides is None and self._meta.nbytes == self._storage.nbytes
 
     def _overlaps(self, other: Tensor) -> bool:
+        """Whether two tensors that are not virtual share an element."""
         if self._storage is not other._storage:
             return False
-        if self._is_whole() or other._is_whole():
-            return True
-        memory = self._storage.stand_in()
-        return bool(np.shares_memory(self._array(memory), other._array(memory)))
+        whole = self._is_whole() or other._is_whole()
+        return whole or bool(np.shares_memory(self._array(), other._array()))
 
-    def _on(self, storage: Storage, offset: int = 0) -> Tensor:
+    def _on(self, storage: Storage, offset: int = 0, meta: Meta | None = None) -> Tensor:
         """The same view of other storage."""
-        return Tensor(storage, self._meta, offset + self._offset, self._strides)
+        return Tensor(storage, meta or self._meta, offset + self._offset, self._strides)
 
-    def _stand_in(self) -> Array:
-        memory = self._storage.stand_in()
+    def _view(self, make: Callable[[Any], Any]) -> Tensor:
+        """The view that `make` gives of an array, which NumPy works out without reading it."""
+        if not self._storage.declared:
+            raise GraphError("only a virtual tensor that was given a shape has views")
         if self._meta.any_rows:
             raise ParamError("a tensor with any number of rows has no views")
-        return self._array(memory)
-
-    def _view(self, array: Array, view: Array) -> Tensor:
-        moved = view.__array_interface__["data"][0] - array.__array_interface__["data"][0]
-        offset = self._offset + moved if view.size else 0
-        strides = None if view.flags.c_contiguous else view.strides
-        return Tensor(self._storage, Meta(view.shape, view.dtype), offset, strides)
-
-
-def empty(heap: Heap, meta: Meta, for_results: bool = False) -> Tensor:
-    """A tensor with undefined content, or with no rows yet."""
-    if meta.any_rows:
-        return Tensor(heap.adopt(np.empty(0, np.uint8)), meta)
-    return Tensor(heap.allocate(meta.nbytes, meta.dtype == np.uint8, for_results), meta)
-
-
-def holding(heap: Heap, name: str, array: object) -> Tensor:
-    """A tensor with a copy of an array."""
-    values = as_array(name, array)
-    tensor = empty(heap, Meta.checked(values.shape, values.dtype))
-    tensor._write(name, values)
-    return tensor
-
-
-def check_owner(name: str, tensor: Tensor, heap: Heap) -> None:
-    if tensor._storage.heap is not heap:
-        raise ParamError(f"{name} belongs to another context")
+        array = self._array(np.empty(self._storage.nbytes, np.uint8) if self.is_virtual else None)
+        part = make(array)
+        moved = part.__array_interface__["data"][0] - array.__array_interface__["data"][0]
+        offset = self._offset + moved if part.size else 0
+        strides = None if part.flags.c_contiguous else part.strides
+        view = Tensor(self._storage, Meta(part.shape, part.dtype), offset, strides)
+        view._origin = self, make
+        return view
 
 
 def checked_dtype(dtype: DTypeLike) -> np.dtype[Any]:

@@ -1,4 +1,4 @@
-"""`multiclass_nms` and `matrix_nms`: Paddle's two NMS ops, and the graph's "nms" over heads."""
+"""`multiclass_nms` and `matrix_nms`: Paddle's two NMS ops, with Paddle's defaults."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cpu.nms import suppress
+from ..cpu.nms import finish
 from ..errors import ParamError
-from ..graph.op import BuiltIn, Function, OpCall, Param
-from ..graph.tensor import Meta, Tensor
+from ..places import CPUPlace, Place
 from ..spec import BOX_FIELDS, Array, Candidates
 from ..spec.frame import FrameSpec, Rows
 from ..spec.selection import Selection
 from ..support import checks
+from .dispatch import Call, dispatch
 
 
 def multiclass_nms(
@@ -58,8 +58,6 @@ def multiclass_nms(
     index : int32 [K]
         image * M + box.
     """
-    if isinstance(bboxes, Tensor) or isinstance(scores, Tensor):
-        return tuple(_MULTICLASS(**locals(), place="cpu"))
     settings = Selection.checked(
         score_threshold=score_threshold,
         nms_top_k=nms_top_k,
@@ -69,7 +67,7 @@ def multiclass_nms(
         nms_eta=nms_eta,
         background_label=background_label,
     )
-    return _run(bboxes, scores, settings)
+    return _dispatch(settings, bboxes, scores)
 
 
 def matrix_nms(
@@ -91,8 +89,6 @@ def matrix_nms(
     the results are those of `multiclass_nms`, but the rows of an image are by falling new score,
     then by class, then by box.
     """
-    if isinstance(bboxes, Tensor) or isinstance(scores, Tensor):
-        return tuple(_MATRIX(**locals(), place="cpu"))
     settings = Selection.checked(
         nms="matrix",
         score_threshold=score_threshold,
@@ -104,33 +100,18 @@ def matrix_nms(
         use_gaussian=use_gaussian,
         gaussian_sigma=gaussian_sigma,
     )
-    return _run(bboxes, scores, settings)
+    return _dispatch(settings, bboxes, scores)
 
 
-def frame_settings(
-    *,
-    score_threshold: float = Selection.score_threshold,
-    nms: str = Selection.nms,
-    nms_threshold: float = Selection.nms_threshold,
-    nms_top_k: int = Selection.nms_top_k,
-    keep_top_k: int = Selection.keep_top_k,
-    normalized: bool = Selection.normalized,
-    post_threshold: float | None = None,
-    use_gaussian: bool = Selection.use_gaussian,
-    gaussian_sigma: float = Selection.gaussian_sigma,
-) -> Selection:
-    """The settings of the op "nms", which has no background class."""
-    return Selection.checked(**locals())
+def paddle_outputs(images: int) -> list[tuple[tuple[Any, ...], Any]]:
+    """The shapes and dtypes of `out`, `counts` and `index`."""
+    return [((None, 6), np.float32), ((images,), np.int32), ((None,), np.int32)]
 
 
-def nms(*pairs: Array, **settings: Any) -> tuple[Array, Array, Array]:
-    """NMS over the boxes and scores of each head, as `yolo_box` gives them."""
-    boxes, scores = (np.concatenate(pairs[first::2], axis=1) for first in (0, 1))
-    return _run(boxes, scores.transpose(0, 2, 1), frame_settings(**settings))
-
-
-def _run(bboxes: object, scores: object, settings: Selection) -> tuple[Array, Array, Array]:
-    boxes, table = _tensors(bboxes, scores)
+def select(settings: Selection, bboxes: Array, scores: Array) -> tuple[Array, Array, Array]:
+    """The results of either op, for arrays whose shapes are checked."""
+    boxes = checks.contiguous(bboxes, np.float32)
+    table = scores if scores.dtype == np.float32 else checks.contiguous(scores, np.float32)
     images, boxes_per_image, _ = boxes.shape
     image, class_id, row = _passing(table, settings.score_threshold)
     candidates = Candidates(
@@ -140,111 +121,51 @@ def _run(bboxes: object, scores: object, settings: Selection) -> tuple[Array, Ar
         table[image, class_id, row],
         boxes.reshape(-1, BOX_FIELDS).take(image * boxes_per_image + row, axis=0),
     )
-    out, counts, rows = suppress(candidates, images, settings)
-    index = rows + np.repeat(np.arange(images) * boxes_per_image, counts)
-    return out, counts, index.astype(np.int32)
+    found = finish(candidates, np.ones((images, 2), np.int32), FrameSpec((), settings))
+    return paddle_results(found, settings, boxes_per_image)
 
 
-def paddle_results(images: Sequence[Rows], spec: FrameSpec) -> tuple[Array, Array, Array]:
-    """A frame's rows as the `out`, `counts` and `index` of Paddle's NMS, and in its order."""
+def paddle_results(
+    images: Sequence[Rows], settings: Selection, boxes_per_image: int
+) -> tuple[Array, Array, Array]:
+    """Each image's rows as the `out`, `counts` and `index` of Paddle's NMS, and in its order."""
     counts = np.array([len(rows.score) for rows in images], np.int32)
     image = np.repeat(np.arange(len(images)), counts)
     xyxy, score, class_id, row = map(np.concatenate, zip(Rows.none(), *images, strict=True))
-    order = np.lexsort((image,) if spec.selection.nms == "matrix" else (class_id, image))
-    index = row + image * sum(head.boxes for head in spec.heads)
+    order = np.lexsort((image,) if settings.nms == "matrix" else (class_id, image))
     out = np.column_stack([class_id.astype(np.float32), score, xyxy])
-    return out[order], counts, index[order].astype(np.int32)
+    return out[order], counts, (row + image * boxes_per_image)[order].astype(np.int32)
 
 
-def _tensors(bboxes: object, scores: object) -> tuple[Array, Array]:
-    boxes, table = checks.array("bboxes", bboxes), checks.array("scores", scores)
-    _check_shapes(boxes.shape, table.shape)
-    checks.tensor_size("bboxes", boxes.size * 4)
-    checks.tensor_size("scores", table.size * 4)
-    if table.dtype != np.float32:
-        table = checks.contiguous(table, np.float32)
-    return checks.contiguous(boxes, np.float32), table
+def _dispatch(settings: Selection, bboxes: object, scores: object) -> tuple[Any, Any, Any]:
+    prepare, inputs = functools.partial(_prepare, settings), {"bboxes": bboxes, "scores": scores}
+    results: tuple[Any, Any, Any] = dispatch(prepare, CPUPlace(), inputs)
+    return results
 
 
-def _check_shapes(boxes: tuple[int, ...], table: tuple[int, ...]) -> None:
+def _prepare(settings: Selection, place: Place, bboxes: Array, scores: Array) -> Call:
+    boxes, table = bboxes.shape, scores.shape
     if len(boxes) != 3 or boxes[2] != BOX_FIELDS:
         raise ParamError(f"bboxes must have shape [N, M, 4], not {list(boxes)}")
     images, count, _ = boxes
     if len(table) != 3 or table[::2] != (images, count):
         transposed = len(table) == 3 and table[:2] == (images, count)
-        hint = (
-            "; pass scores.transpose(0, 2, 1), or in a graph use the op 'nms'" if transposed else ""
-        )
+        hint = "; pass scores.transpose(0, 2, 1), or in a graph use the op 'nms'" * transposed
         raise ParamError(
             f"scores must have shape [N, C, M] = [{images}, C, {count}] to fit bboxes, "
             f"not {list(table)}{hint}"
         )
+    checks.tensor_size("bboxes", images * count * BOX_FIELDS * 4)
+    checks.tensor_size("scores", images * count * table[1] * 4)
+    return Call(paddle_outputs(images), functools.partial(select, settings))
 
 
 def _passing(scores: Array, threshold: float) -> tuple[Array, Array, Array]:
     """Image, class and row of each score above the threshold, found in memory order."""
     passing = scores > np.float32(threshold)
     by_row = passing.transpose(0, 2, 1)
-    if by_row.flags.c_contiguous:  # the scores of `yolo_box`, transposed as a view
+    if by_row.flags.c_contiguous:  # These are the scores of `yolo_box`, transposed as a view.
         image, row, class_id = np.unravel_index(np.flatnonzero(by_row), by_row.shape)
     else:
         image, class_id, row = np.unravel_index(np.flatnonzero(passing), passing.shape)
     return image, class_id, row
-
-
-_RESULTS = [
-    Param("out", "output", np.float32),
-    Param("counts", "output", np.int32, required=False),
-    Param("index", "output", np.int32, required=False),
-]
-
-
-def _result_metas(images: int) -> list[tuple[object, object]]:
-    return [((None, 6), np.float32), ((images,), np.int32), ((None,), np.int32)]
-
-
-def _paddle_op(function: Function) -> BuiltIn:
-    def infer(bboxes: Meta, scores: Meta, **settings: Any) -> list[tuple[object, object]]:
-        function(np.empty((0, 0, BOX_FIELDS)), np.empty((0, 0, 0)), **settings)  # checks these
-        _check_shapes(bboxes.shape, scores.shape)
-        return _result_metas(bboxes.shape[0])
-
-    inputs = [Param("bboxes", "input"), Param("scores", "input")]
-    return BuiltIn(function, [*inputs, *_RESULTS], infer, ["cpu"])
-
-
-def _infer_heads(*pairs: Meta, **settings: Any) -> list[tuple[object, object]]:
-    frame_settings(**settings)
-    first = pairs[1].shape
-    for boxes, scores in zip(pairs[::2], pairs[1::2], strict=True):
-        fits = len(scores.shape) == 3 and scores.shape[::2] == first[::2]
-        if not fits or boxes.shape != (*scores.shape[:2], BOX_FIELDS):
-            raise ParamError(
-                "each head must give boxes [N, M, 4] and scores [N, M, C], with the same N and C, "
-                f"not {boxes} and {scores}"
-            )
-    return _result_metas(first[0])
-
-
-class NmsCall(OpCall):
-    @functools.cached_property
-    def settings(self) -> Selection:
-        return frame_settings(**self.keywords)
-
-
-class _OverHeads(BuiltIn):
-    """Its two inputs come once for each head."""
-
-    def _input_params(self, inputs: Sequence[object]) -> list[Param]:
-        return self._matched("input", self._inputs * max(-(-len(inputs) // 2), 1), inputs)
-
-
-_MULTICLASS, _MATRIX = _paddle_op(multiclass_nms), _paddle_op(matrix_nms)
-_OverHeads(
-    nms,
-    [Param("boxes", "input", np.float32), Param("scores", "input", np.float32), *_RESULTS],
-    _infer_heads,
-    ["cpu"],
-    NmsCall,
-    settings_of=frame_settings,
-)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import functools
 import logging
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,14 +10,13 @@ from numpy.typing import ArrayLike
 
 from .. import places
 from ..errors import ParamError
-from ..graph.op import BuiltIn, OpCall, Param
-from ..graph.tensor import Meta, Tensor
 from ..hw.resize import MAX_SIDE
-from ..spec import MAX_IMAGE_SIDE
+from ..spec import MAX_IMAGE_SIDE, Array
 from ..spec.resize import ResizeSpec
 from ..support import checks
 from ..support.images import checked_image, image_shape
-from .backends import open_backend
+from .backends import open_backend, open_device
+from .dispatch import Call, dispatch
 
 log = logging.getLogger(__name__)
 
@@ -41,14 +38,24 @@ def resize(image: ArrayLike, size: tuple[int, int], place: places.PlaceLike = No
     uint8 [height, width, C]; with one channel [height, width], as OpenCV gives it. A Tensor for
     a Tensor.
     """
-    if isinstance(image, Tensor):
-        return _OP(image, size=size, place=place)
-    where = places.resolve(place)
-    pixels = checked_image("image", image)
-    spec = fit("image", pixels.shape, checked_size(size, where), where)
-    log.debug("resize on %s: %s", where, spec)
-    out = open_backend(where).resize(pixels, spec)
-    return out.reshape(_result_shape(spec))
+
+    def prepare(where: places.Place, image: Array) -> Call:
+        if image.dtype != np.uint8:
+            raise ParamError(f"image must have dtype uint8, not {image.dtype}")
+        spec = fit("image", image.shape, checked_size(size, where), where)
+        shape = spec.out_shape[:2] if spec.channels == 1 else spec.out_shape
+        log.debug("resize on %s: %s", where, spec)
+
+        def kernel(image: Array) -> list[Array]:
+            return [open_backend(where).resize(image.reshape(spec.shape), spec).reshape(shape)]
+
+        def fill(image: Array, out: list[Array]) -> bool:
+            return open_device(where).resize_in_place(image, out[0], spec)
+
+        on_fabric = places.is_fpga_place(where)
+        return Call([(shape, np.uint8)], kernel, spec, fill if on_fabric else None)
+
+    return dispatch(prepare, place, {"image": image}, checked_image)
 
 
 def checked_size(size: object, place: places.Place) -> tuple[int, int]:
@@ -86,49 +93,3 @@ def _check_sides(name: str, width: int, height: int, place: places.Place) -> Non
             f"{name} must have sides from 1 to {limit} on {place}, "
             f"not {checks.show(width)}x{checks.show(height)}"
         )
-
-
-def _result_shape(spec: ResizeSpec) -> tuple[int, ...]:
-    return spec.out_shape[:2] if spec.channels == 1 else spec.out_shape
-
-
-def _spec(image: Meta, size: object, place: places.Place) -> ResizeSpec:
-    return fit("image", image.shape, checked_size(size, place), place)
-
-
-def _infer(image: Meta, size: object, place: places.Place) -> tuple[object, object]:
-    return _result_shape(_spec(image, size, place)), np.uint8
-
-
-class _ResizeCall(OpCall):
-    """From one tensor to another with no copy, where they lie as the DMA needs them."""
-
-    @property
-    def writes_by_dma(self) -> bool:
-        return places.is_fpga_place(self.place)
-
-    @functools.cached_property
-    def _spec(self) -> ResizeSpec:
-        return _spec(self.inputs[0], self.keywords["size"], self.place)
-
-    def run(self, inputs: Sequence[Any], outputs: Sequence[Tensor]) -> None:
-        if not (self.writes_by_dma and self._in_place(inputs[0], outputs[0])):
-            super().run(inputs, outputs)
-
-    def _in_place(self, image: Tensor, out: Tensor) -> bool:
-        storage = out._storage
-        # The trailer follows the pixels, so they must end where the storage does.
-        if out._strides is not None or out._extent()[1] != storage.nbytes or out._meta.any_rows:
-            return False
-        with storage.lock, storage.chunk.device_write():
-            room = storage.chunk.array[out._offset :]
-            return storage.heap.backend.resize_in_place(image._array(), room, self._spec)
-
-
-_OP = BuiltIn(
-    resize,
-    [Param("image", "input", np.uint8), Param("out", "output", np.uint8)],
-    _infer,
-    ["cpu", "fpga"],
-    _ResizeCall,
-)

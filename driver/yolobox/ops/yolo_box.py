@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,11 @@ from numpy.typing import ArrayLike
 
 from .. import places
 from ..cpu.numpy_decode import dense_shapes
-from ..graph.op import BuiltIn, OpCall, Param
-from ..graph.tensor import Meta, Tensor
-from ..spec import HeadSpec
+from ..spec import Array
 from ..spec import head_checks as heads
 from ..support import checks
 from .backends import open_backend
+from .dispatch import Call, dispatch
 
 log = logging.getLogger(__name__)
 
@@ -81,8 +80,6 @@ def yolo_box(
     boxes, scores
         float32 [N, S*H*W, 4] (x0, y0, x1, y1) and [N, S*H*W, C]. Tensors if an input is one.
     """
-    if isinstance(x, Tensor) or isinstance(img_size, Tensor):
-        return tuple(_OP(**locals()))
     head = heads.settings(
         anchors=anchors,
         class_num=class_num,
@@ -96,46 +93,30 @@ def yolo_box(
         input_scale=input_scale,
         wh_mode=wh_mode,
     )
-    x = heads.logits("x", x, head)
-    spec = heads.fit("x", x.shape, head)
-    sizes = heads.image_sizes(img_size, spec.images)
     planar = checks.flag("planar", planar)
-    where = places.resolve(place)
-    log.debug("%s on %s: x %s, planar=%s, %s", name or "yolo_box", where, x.shape, planar, spec)
-    if x.size == 0:
-        boxes, scores = (np.zeros(shape, np.float32) for shape in dense_shapes(spec, planar))
-        return boxes, scores
-    return open_backend(where).decode(checks.contiguous(x, spec.dtype), sizes, spec, planar)
+
+    def prepare(where: places.Place, x: Array, img_size: Array) -> Call:
+        heads.check_dtype("x", x.dtype, head)
+        spec = heads.fit("x", x.shape, head)
+        check_img_size(img_size.shape, spec.images)
+        shapes = dense_shapes(spec, planar)
+
+        def decode(x: Array, img_size: Array) -> Sequence[Array]:
+            sizes = heads.image_sizes(img_size, spec.images)
+            log.debug("%s on %s: x %s, planar=%s, %s", label, where, x.shape, planar, spec)
+            if x.size == 0:
+                return [np.zeros(shape, np.float32) for shape in shapes]
+            return open_backend(where).decode(checks.contiguous(x, spec.dtype), sizes, spec, planar)
+
+        return Call([(shape, np.float32) for shape in shapes], decode, spec)
+
+    label = name or "yolo_box"
+    x = heads.logits("x", x, head) if isinstance(x, list | tuple) else x
+    results: tuple[Any, Any] = dispatch(prepare, place, {"x": x, "img_size": img_size})
+    return results
 
 
-class YoloBoxCall(OpCall):
-    @functools.cached_property
-    def spec(self) -> HeadSpec:
-        return _fit(*self.inputs, **self.keywords)
-
-
-def _fit(x: Meta, img_size: Meta, *, name: object, planar: object, **settings: Any) -> HeadSpec:
-    head = heads.settings(**settings)
-    heads.check_dtype("x", x.dtype, head)
-    spec = heads.fit("x", x.shape, head)
-    heads.image_sizes(np.broadcast_to(np.ones((), img_size.dtype), img_size.shape), spec.images)
-    return spec
-
-
-def _infer(x: Meta, img_size: Meta, **settings: Any) -> list[tuple[object, object]]:
-    planar = checks.flag("planar", settings["planar"])
-    return [(shape, np.float32) for shape in dense_shapes(_fit(x, img_size, **settings), planar)]
-
-
-_OP = BuiltIn(
-    yolo_box,
-    [
-        Param("x", "input"),
-        Param("img_size", "input"),
-        Param("boxes", "output", np.float32),
-        Param("scores", "output", np.float32),
-    ],
-    _infer,
-    ["cpu", "fpga"],
-    YoloBoxCall,
-)
+def check_img_size(shape: tuple[int, ...], images: int, shared: bool = False) -> None:
+    """Refuse an `img_size` by its shape, before its values are known."""
+    if shape != (images, 2):
+        heads.image_sizes(np.broadcast_to(1, shape), images, shared)
