@@ -1,32 +1,33 @@
 #include "resize.hpp"
 
 #include "resize_back.hpp"
+#include "resize_buffer.hpp"
 #include "resize_front.hpp"
 
 namespace yb {
 
-// Takes the levels from a packet, one word a clock.
-static Verdict load_levels(const Job& job, Axis& src, Byte levels[4][LEVELS]) {
+// Takes the lookup tables from a packet, one word a clock.
+static Verdict load_lookup(const Job& job, Axis& src, Byte lookup[CHANNELS][VALUES]) {
   constexpr int PARTS = BYTES / 4;
   PacketReader packet;
   packet.open(src);
   Beat beat = 0;
 words:
-  for (ap_uint<26> number = 0; number < job.beats * PARTS; number++) {
+  for (ap_uint<Beats::width + 2> number = 0; number < job.beats * PARTS; number++) {
 #pragma HLS PIPELINE II=1 style=flp
 #pragma HLS LOOP_TRIPCOUNT min=256 max=256
     YB_TRIP();
     beat = (number & (PARTS - 1)) == 0 ? packet.read(src) : Beat(beat >> 32);
-    for (int channel = 0; channel < 4; channel++) {
+    for (int channel = 0; channel < CHANNELS; channel++) {
 #pragma HLS UNROLL
-      if (job.loads) levels[channel][Byte(number)] = byte_of(beat, channel);
+      if (job.loads) lookup[channel][Byte(number)] = byte_of(beat, channel);
     }
   }
   return packet.close(src, job.padding);
 }
 
 static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loaded,
-                        const Byte levels[4][LEVELS]) {
+                        const Byte lookup[CHANNELS][VALUES]) {
 #pragma HLS DATAFLOW
 #pragma HLS STABLE variable=job
 #pragma HLS STABLE variable=loaded
@@ -41,7 +42,7 @@ static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loade
   YB_STAGE(plan, job, planned);
   YB_STAGE(buffer, job, src, routed, planned, fetched, verdict);
   YB_STAGE(blend, job, fetched, blended);
-  YB_STAGE(recolour, job, levels, blended, coloured);
+  YB_STAGE(recolour, job, lookup, blended, coloured);
   YB_STAGE(pack, job, loaded, coloured, verdict, dst);
 }
 
@@ -49,8 +50,8 @@ static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loade
 
 void resize(yb::Axis& src, yb::Axis& dst, yb::Word load, yb::Word source_bytes, yb::Word row_bytes,
             yb::Word source_rows, yb::Word target_cols, yb::Word target_rows, yb::Word channels,
-            yb::Word options, yb::Word col_start, yb::Word col_step, yb::Word col_rests,
-            yb::Word row_start, yb::Word row_step, yb::Word row_rests, yb::Word whole) {
+            yb::Word options, yb::Word col_start, yb::Word col_step, yb::Word col_remainders,
+            yb::Word row_start, yb::Word row_step, yb::Word row_remainders, yb::Word whole) {
 #pragma HLS INTERFACE mode=axis port=src
 #pragma HLS INTERFACE mode=axis port=dst
 #pragma HLS INTERFACE mode=s_axilite port=return bundle=control
@@ -64,17 +65,18 @@ void resize(yb::Axis& src, yb::Axis& dst, yb::Word load, yb::Word source_bytes, 
   YB_ARGUMENT(options, RESIZE_OPTIONS_OFFSET)
   YB_ARGUMENT(col_start, RESIZE_COL_START_OFFSET)
   YB_ARGUMENT(col_step, RESIZE_COL_STEP_OFFSET)
-  YB_ARGUMENT(col_rests, RESIZE_COL_RESTS_OFFSET)
+  YB_ARGUMENT(col_remainders, RESIZE_COL_REMAINDERS_OFFSET)
   YB_ARGUMENT(row_start, RESIZE_ROW_START_OFFSET)
   YB_ARGUMENT(row_step, RESIZE_ROW_STEP_OFFSET)
-  YB_ARGUMENT(row_rests, RESIZE_ROW_RESTS_OFFSET)
+  YB_ARGUMENT(row_remainders, RESIZE_ROW_REMAINDERS_OFFSET)
   YB_ARGUMENT(whole, RESIZE_WHOLE_OFFSET)
 
-  static yb::Byte levels[4][yb::LEVELS];
-#pragma HLS ARRAY_PARTITION variable=levels complete dim=1
+  static yb::Byte lookup[yb::CHANNELS][yb::VALUES];
+#pragma HLS ARRAY_PARTITION variable=lookup complete dim=1
+#pragma HLS BIND_STORAGE variable=lookup type=ram_s2p impl=lutram
 
   yb::Job job;
-  job.loads = load & yb::LOAD_LEVELS;
+  job.loads = load & yb::LOAD_LOOKUP;
   job.beats = (yb::Length(source_bytes) + yb::BYTES - 1) / yb::BYTES;
   job.padding = -source_bytes & (yb::BYTES - 1);
   job.row_bytes = row_bytes;
@@ -83,17 +85,17 @@ void resize(yb::Axis& src, yb::Axis& dst, yb::Word load, yb::Word source_bytes, 
   job.last_source_row = source_rows - 1;
   job.last_col = target_cols - 1;
   job.last_row = target_rows - 1;
-  job.has_pixels = !job.loads && ap_uint<13>(target_rows) != 0;
+  job.has_pixels = !job.loads && job.beats != 0 && ap_uint<yb::Index::width + 1>(target_rows) != 0;
   job.channels = channels;
   job.swap = options & yb::OPTION_SWAP;
   job.map = options & yb::OPTION_MAP;
   yb::Whole image;
   image.unpack(whole);
-  job.across = yb::walk_of(col_start, col_step, col_rests, {0, job.last_col});
-  job.down = yb::walk_of(row_start, row_step, row_rests, image);
+  job.across = yb::walk_of(col_start, col_step, col_remainders, {0, job.last_col});
+  job.down = yb::walk_of(row_start, row_step, row_remainders, image);
 
   yb::Verdict loaded = 0;
-  if (!job.has_pixels && job.beats != 0) loaded = yb::load_levels(job, src, levels);
+  if (!job.has_pixels && job.beats != 0) loaded = yb::load_lookup(job, src, lookup);
   // A job without pixels comes here too, since only the last stage may send the trailer.
-  yb::make_pixels(src, dst, job, loaded, levels);
+  yb::make_pixels(src, dst, job, loaded, lookup);
 }

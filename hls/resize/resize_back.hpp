@@ -5,58 +5,72 @@
 
 namespace yb {
 
-// One channel of one row, with 7 fraction bits. The weights add up to 1, so one product is enough.
-inline ap_uint<15> across(ap_uint<64> window, int channel, ap_uint<3> channels, Weight weight) {
+// OpenCV keeps this many fraction bits after the blend across, and in each row's share of a pixel.
+constexpr int ROW_FRACTION = 7, SHARE_FRACTION = 2;
+constexpr int ROW_SHIFT = WEIGHT_BITS - ROW_FRACTION;
+constexpr int SHARE_SHIFT = ROW_FRACTION + WEIGHT_BITS - SHARE_FRACTION;
+using RowValue = ap_uint<8 + ROW_FRACTION>;
+using Share = ap_uint<8 + SHARE_FRACTION>;
+
+// Blends one channel of one row. The weights add up to 1, so one product is enough.
+inline RowValue across(Window window, int channel, ap_uint<3> channels, Weight weight) {
 #pragma HLS INLINE
   const Byte left = byte_of(window, channel);
   const Byte right = channels == 1   ? byte_of(window, channel + 1)
                      : channels == 3 ? byte_of(window, channel + 3)
                                      : byte_of(window, channel + 4);
   const ap_int<9> rise = right - left;
-  return ((ap_uint<19>(left) << WEIGHT_BITS) + rise * weight) >> 4;
+  return ((ap_uint<8 + WEIGHT_BITS>(left) << WEIGHT_BITS) + rise * weight) >> ROW_SHIFT;
 }
 
-// OpenCV's fixed-point blend, across and then down, for the four channels of a pixel at once.
+// Does OpenCV's fixed-point blend, across and then down, for the four channels of a pixel at once.
 inline void blend(const Job& job, hls::stream<Fetched>& in, hls::stream<Pixel>& out) {
+  if (!job.has_pixels) return;
+  Ahead<Fetched> ahead(in);
 pixels:
-  for (bool last = !job.has_pixels; !last;) {
+  for (bool last = false; !last;) {
 #pragma HLS PIPELINE II=1 style=flp
 #pragma HLS LOOP_TRIPCOUNT min=1 max=400000
     YB_TRIP();
-    const Fetched fetched = in.read();
+    const Fetched fetched = ahead.item();
     const Mix& mix = fetched.mix;
+    last = mix.last;
+    if (!last) ahead.next(in);
     const Weight upper = (1 << WEIGHT_BITS) - mix.lower;
     Word bytes = 0;
-    for (int channel = 0; channel < 4; channel++) {
+    for (int channel = 0; channel < CHANNELS; channel++) {
 #pragma HLS UNROLL
-      const ap_uint<15> even = across(fetched.windows[0], channel, job.channels, mix.right);
-      const ap_uint<15> odd = across(fetched.windows[1], channel, job.channels, mix.right);
-      const ap_uint<10> upper_share = (mix.upper_ring ? odd : even) * upper >> 16;
-      const ap_uint<10> lower_share = (mix.lower_ring ? odd : even) * mix.lower >> 16;
-      bytes |= Word(Byte((upper_share + lower_share + 2) >> 2)) << 8 * channel;
+      const RowValue even = across(fetched.windows[0], channel, job.channels, mix.right);
+      const RowValue odd = across(fetched.windows[1], channel, job.channels, mix.right);
+      const Share upper_share = (mix.upper_ring ? odd : even) * upper >> SHARE_SHIFT;
+      const Share lower_share = (mix.lower_ring ? odd : even) * mix.lower >> SHARE_SHIFT;
+      const Share total = upper_share + lower_share + (1 << (SHARE_FRACTION - 1));
+      bytes |= Word(total >> SHARE_FRACTION) << 8 * channel;
     }
-    last = mix.last;
     out.write({bytes, last});
   }
 }
 
-// Swaps red and blue, then looks each channel up in its table of levels, where the job says so.
-inline void recolour(const Job& job, const Byte levels[4][LEVELS], hls::stream<Pixel>& in,
+// Swaps red and blue, then passes each channel through its lookup table, where the job says so.
+inline void recolour(const Job& job, const Byte lookup[CHANNELS][VALUES], hls::stream<Pixel>& in,
                      hls::stream<Pixel>& out) {
+  if (!job.has_pixels) return;
+  Ahead<Pixel> ahead(in);
 pixels:
-  for (bool last = !job.has_pixels; !last;) {
+  for (bool last = false; !last;) {
 #pragma HLS PIPELINE II=1 style=flp
 #pragma HLS LOOP_TRIPCOUNT min=1 max=400000
     YB_TRIP();
-    const Pixel pixel = in.read();
+    const Pixel pixel = ahead.item();
+    last = pixel.last;
+    if (!last) ahead.next(in);
     Word bytes = 0;
-    for (int channel = 0; channel < 4; channel++) {
+    for (int channel = 0; channel < CHANNELS; channel++) {
 #pragma HLS UNROLL
       const bool swapped = job.swap && channel % 2 == 0;
       const Byte value = byte_of(pixel.bytes, swapped ? channel ^ 2 : channel);
-      bytes |= Word(job.map ? levels[channel][value] : value) << 8 * channel;
+      bytes |= Word(job.map ? lookup[channel][value] : value) << 8 * channel;
     }
-    last = pixel.last;
     out.write({bytes, last});
   }
 }
@@ -69,20 +83,24 @@ inline void pack(const Job& job, Verdict loaded, hls::stream<Pixel>& in,
   const Word used = job.channels == 1 ? 0xFFu : job.channels == 3 ? 0xFFFFFFu : 0xFFFFFFFFu;
   Gathered bytes = 0;
   ap_uint<4> filled = 0;
-  ap_uint<25> count = 0;
-pixels:
-  for (bool last = !job.has_pixels; !last; count++) {
+  ap_uint<2 * Index::width + 1> count = 0;
+  if (job.has_pixels) {
+    Ahead<Pixel> ahead(in);
+  pixels:
+    for (bool last = false; !last; count++) {
 #pragma HLS PIPELINE II=1 style=flp
 #pragma HLS LOOP_TRIPCOUNT min=1 max=400000
-    YB_TRIP();
-    const Pixel pixel = in.read();
-    bytes |= Gathered(pixel.bytes & used) << 8 * int(filled);
-    if (filled + job.channels >= BYTES) {
-      send(dst, bytes, false);
-      bytes >>= BUS_BITS;
+      YB_TRIP();
+      const Pixel pixel = ahead.item();
+      last = pixel.last;
+      if (!last) ahead.next(in);
+      bytes |= Gathered(pixel.bytes & used) << 8 * int(filled);
+      if (filled + job.channels >= BYTES) {
+        send(dst, bytes, false);
+        bytes >>= BUS_BITS;
+      }
+      filled = (filled + job.channels) & (BYTES - 1);
     }
-    filled = (filled + job.channels) & (BYTES - 1);
-    last = pixel.last;
   }
   if (filled != 0) send(dst, bytes, false);
 
@@ -90,7 +108,7 @@ pixels:
 closing:
   for (int part = 0; part < TRAILER_BEATS; part++) {
 #pragma HLS PIPELINE II=1
-    const ap_uint<128> bits = trailer(KERNEL_RESIZE, INTERFACE_VERSION, status, MAX_SIDE, count);
+    const ap_uint<128> bits = trailer(KERNEL_RESIZE, INTERFACE_VERSION, status, PHOTO_COLS, count);
     send(dst, part_of(bits, part), part == TRAILER_BEATS - 1);
   }
 }

@@ -14,10 +14,10 @@
 #define RESIZE_OPTIONS_OFFSET 0x58
 #define RESIZE_COL_START_OFFSET 0x60
 #define RESIZE_COL_STEP_OFFSET 0x68
-#define RESIZE_COL_RESTS_OFFSET 0x70
+#define RESIZE_COL_REMAINDERS_OFFSET 0x70
 #define RESIZE_ROW_START_OFFSET 0x78
 #define RESIZE_ROW_STEP_OFFSET 0x80
-#define RESIZE_ROW_RESTS_OFFSET 0x88
+#define RESIZE_ROW_REMAINDERS_OFFSET 0x88
 #define RESIZE_WHOLE_OFFSET 0x90
 
 namespace yb {
@@ -25,15 +25,15 @@ namespace yb {
 constexpr int INTERFACE_VERSION = 2;
 constexpr int ADDRESS_BITS = 8;
 constexpr int MAX_SIDE = 4096;
-constexpr int RING_BYTES = 32768;
+constexpr int COMPACT_COLS = 2048;
 constexpr int WEIGHT_BITS = 11;
-constexpr int LOAD_LEVELS = 1;
+constexpr int LOAD_LOOKUP = 1;
 constexpr int OPTION_SWAP = 1;
 constexpr int OPTION_MAP = 2;
 
-struct Rests {
-  ap_uint<13> start;  // what the start's division leaves, out of twice the result's side
-  ap_uint<13> step;  // and the step's
+struct Remainders {
+  ap_uint<13> start;  // of the start's division by twice the result's side
+  ap_uint<13> step;  // of the step's division
 
   void unpack(ap_uint<26> bits) {
     start = bits.range(12, 0);

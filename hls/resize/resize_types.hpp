@@ -6,42 +6,55 @@
 
 namespace yb {
 
-constexpr int RING_BITS = 15;
-constexpr int LEVELS = 256;
+constexpr int CHANNELS = 4;  // the most that a pixel has
+constexpr int VALUES = 256;  // entries of a channel's lookup table
+
+// A ring holds two of the longest rows.
+constexpr int PHOTO_COLS = COMPACT ? COMPACT_COLS : MAX_SIDE;
+constexpr int RING_BYTES = 2 * CHANNELS * PHOTO_COLS;
+constexpr int RING_BITS = COMPACT ? 14 : 15;
 static_assert(RING_BYTES == 1 << RING_BITS, "an address wraps with its ring");
 
-using Index = ap_uint<12>;                // of a row or a column
-using Length = ap_uint<27>;               // or a position in the source, up to 64 MiB
-using Weight = ap_uint<WEIGHT_BITS + 1>;  // 0 to 1
+using Index = ap_uint<12>;  // numbers a row or a column
+static_assert(MAX_SIDE == 1 << Index::width, "an index spans a side");
+
+using Offset = ap_uint<Index::width + 2>;      // locates a pixel in its row
+using RowBytes = ap_uint<Offset::width + 1>;   // holds the length of a row
+using NarrowBytes = ap_uint<Index::width + 4>;  // locates a row that is shorter than a beat
+using Length = ap_uint<Index::width + RowBytes::width>;  // counts an image's bytes, up to 64 MiB
+using Beats = ap_uint<Length::width - 3>;
+using Address = ap_uint<RING_BITS>;
+using Weight = ap_uint<WEIGHT_BITS + 1>;  // runs from 0 to 1
 using Byte = ap_uint<8>;
-using Rings = ap_uint<2>;    // a bit for each
-using Verdict = ap_uint<2>;  // STATUS_SHORT and STATUS_LONG
+using Window = ap_uint<2 * CHANNELS * 8>;  // holds a left pixel and then its right neighbour
+using Rings = ap_uint<2>;                  // has a bit for each ring
+using Verdict = ap_uint<2>;                // holds STATUS_SHORT and STATUS_LONG
 
-// A place on one axis of the source, in 2048ths of a pixel, and what its division left. It can lie
-// half a pixel before the first one, and a step past the last.
+// A position on one axis of the source is in 2048ths of a pixel. It can lie half a pixel before the
+// first one, and a step past the last. Its remainder is what the division by the side left.
 using Position = ap_int<Index::width + WEIGHT_BITS + 2>;
-using Rest = ap_uint<Index::width + 1>;
+using Remainder = ap_uint<Index::width + 1>;
 
-// Counts the bytes that a ring has been given. It wraps, but late enough that the difference of a
-// writer and a reader keeps its sign.
-using Cursor = ap_uint<RING_BITS + 3>;
+// A cursor counts the bytes that a ring has been given. It wraps, but late enough that the
+// difference of a writer and a reader keeps its sign, even across a whole narrow image.
+using Cursor = ap_uint<NarrowBytes::width + 2>;
 
-// How the output's positions on one axis follow from one another.
+// A walk says how the output's positions on one axis follow from one another.
 struct Walk {
   Position start, step;
-  Rests rests;
-  Rest room;  // the greatest rest to which the step's adds no carry
+  Remainders remainders;
+  Remainder carry_above;  // a greater remainder carries when the step's is added
   Whole whole;
 };
 
-// The registers, held while a job runs.
+// A job holds the registers while the stages run.
 struct Job {
   bool loads;
-  ap_uint<24> beats;   // of the input packet
+  Beats beats;         // of the input packet
   ap_uint<4> padding;  // bytes that its last beat lacks
-  ap_uint<15> row_bytes;
-  bool narrow;  // rows are shorter than a beat, so both rings take every beat
-  ap_uint<14> last_offset;  // of a row's last pixel
+  RowBytes row_bytes;
+  bool narrow;         // rows are shorter than a beat, so both rings take every beat
+  Offset last_offset;  // of a row's last pixel
   Index last_source_row, last_col, last_row;
   bool has_pixels;
   ap_uint<3> channels;
@@ -49,23 +62,23 @@ struct Job {
   Walk across, down;
 };
 
-// How the four source pixels of an output pixel are blended.
+// A mix says how the four source pixels of an output pixel are blended.
 struct Mix {
   Weight right, lower;
   bool upper_ring, lower_ring;
   bool last;  // of the job
 };
 
-// One output pixel, and where its source pixels lie in the rings.
+// A step is one output pixel, and where its source pixels lie in the rings.
 struct Step {
-  Length needed;                  // source bytes up to the end of its lower row
-  Cursor row_start[2];            // what lies before this is free
-  ap_uint<RING_BITS> address[2];  // of its left pixel
+  Length needed;        // source bytes up to the end of its lower row
+  Cursor row_start[2];  // what lies before this is free
+  Address address[2];   // of its left pixel
   Mix mix;
 };
 
 struct Fetched {
-  ap_uint<64> windows[2];  // by ring: the left pixel, then the right one
+  Window windows[2];  // by ring
   Mix mix;
 };
 

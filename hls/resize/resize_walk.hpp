@@ -1,57 +1,60 @@
-// Where on one axis of the source each output pixel lies. docs/resize.md has the arithmetic.
+// Finds where on one axis of the source each output pixel lies. docs/resize.md has the arithmetic.
 #pragma once
 
 #include "resize_types.hpp"
 
 namespace yb {
 
-inline Walk walk_of(Word start, Word step, Word rests, Whole whole) {
+inline Walk walk_of(Word start, Word step, Word remainders, Whole whole) {
 #pragma HLS INLINE
   Walk walk;
   walk.start = start;
   walk.step = step;
-  walk.rests.unpack(rests);
-  walk.room = 2 * whole.last + 1 - walk.rests.step;
+  walk.remainders.unpack(remainders);
+  walk.carry_above = 2 * whole.last + 1 - walk.remainders.step;
   walk.whole = whole;
   return walk;
 }
 
-struct Place {
+struct Spot {
   Position position;
-  Rest rest;  // makes the sum exact, however many steps it has
+  Remainder remainder;  // makes the sum exact, however many steps it has
 };
 
-inline Place first_place(const Walk& walk) {
+inline Spot first_spot(const Walk& walk) {
 #pragma HLS INLINE
-  return {walk.start, walk.rests.start};
+  return {walk.start, walk.remainders.start};
 }
 
-inline Place next_place(const Walk& walk, Place place) {
+// Both outcomes are added up beside the comparison, which then only selects one.
+inline Spot next_spot(const Walk& walk, Spot spot) {
 #pragma HLS INLINE
-  const bool carries = place.rest > walk.room;
-  return {place.position + walk.step + carries,
-          place.rest + (carries ? Rest(~walk.room) : walk.rests.step)};
+  const Position long_step = walk.step + 1;
+  const Spot plain = {spot.position + walk.step, spot.remainder + walk.remainders.step};
+  const Spot carried = {spot.position + long_step, spot.remainder + Remainder(~walk.carry_above)};
+  return spot.remainder > walk.carry_above ? carried : plain;
 }
 
-// The pixel at or before a place, or else the first one.
-inline Index pixel_at(Place place) {
+// Returns the pixel at or before a spot, or else the first one.
+inline Index pixel_at(Spot spot) {
 #pragma HLS INLINE
-  return place.position < 0 ? Index(0) : Index(place.position >> WEIGHT_BITS);
+  return spot.position < 0 ? Index(0) : Index(spot.position >> WEIGHT_BITS);
 }
 
 // OpenCV rounds to float32 first, which makes a tie of what is near one, and gives a tie the even
 // weight.
-inline Weight weigh(const Whole& whole, Place place) {
+inline Weight weigh(const Whole& whole, Spot spot) {
 #pragma HLS INLINE
-  const Index pixel = pixel_at(place) + whole.origin;
-  // The greatest rest below half a float32's spacing, which doubles with the pixel's number.
+  const Index pixel = pixel_at(spot) + whole.origin;
+  // This is the greatest remainder below half a float32's spacing, which doubles with the pixel's
+  // number.
   Index near = 0;
   for (int bit = 1; bit < Index::width; bit++) {
 #pragma HLS UNROLL
     if (pixel >> bit == 1) near = whole.last >> (Index::width - bit);
   }
-  const bool down = place.rest <= near, up = 2 * whole.last + 1 - place.rest < near;
-  const ap_uint<WEIGHT_BITS> fraction = place.position;
+  const bool down = spot.remainder <= near, up = 2 * whole.last + 1 - spot.remainder < near;
+  const ap_uint<WEIGHT_BITS> fraction = spot.position;
   return fraction + ((fraction & 1) == 0 ? 0 : down ? -1 : int(up));
 }
 

@@ -8,8 +8,8 @@ int main(int argc, char** argv) {
            at[RESIZE_TARGET_COLS_OFFSET / 4], at[RESIZE_TARGET_ROWS_OFFSET / 4],
            at[RESIZE_CHANNELS_OFFSET / 4], at[RESIZE_OPTIONS_OFFSET / 4],
            at[RESIZE_COL_START_OFFSET / 4], at[RESIZE_COL_STEP_OFFSET / 4],
-           at[RESIZE_COL_RESTS_OFFSET / 4], at[RESIZE_ROW_START_OFFSET / 4],
-           at[RESIZE_ROW_STEP_OFFSET / 4], at[RESIZE_ROW_RESTS_OFFSET / 4],
+           at[RESIZE_COL_REMAINDERS_OFFSET / 4], at[RESIZE_ROW_START_OFFSET / 4],
+           at[RESIZE_ROW_STEP_OFFSET / 4], at[RESIZE_ROW_REMAINDERS_OFFSET / 4],
            at[RESIZE_WHOLE_OFFSET / 4]);
   });
 }

@@ -6,7 +6,7 @@ from cocotb.triggers import ClockCycles
 from benches import resize_jobs as jobs
 from benches.kernel_bench import KernelBench
 from yolobox.hw.control import ApCtrl, Control
-from yolobox.hw.resize import REGISTERS, RING_BYTES
+from yolobox.hw.resize import MAX_SIDE, REGISTERS
 
 
 @cocotb.test
@@ -47,7 +47,7 @@ async def packets_that_end_early_or_late(dut):
 async def full_rings_hold_the_input_back(dut):
     bench = await KernelBench.start(dut, 5)
     spec = jobs.spec_of((301, 80), (9, 70))
-    assert spec.nbytes > 2 * RING_BYTES
+    assert spec.nbytes > 2 * 2 * 4 * MAX_SIDE  # Each ring holds two of the longest rows.
     (image,) = jobs.jobs_of(bench.rng, [spec], bench.bus_bytes)
     bench.dst.pause = True
     bench.feed(image)

@@ -5,7 +5,7 @@ import numpy as np
 from benches.job import Job
 from yolobox.golden import resize as golden
 from yolobox.hw.control import MAGIC, TRAILER, KernelId
-from yolobox.hw.resize import INTERFACE_VERSION, LOAD_LEVELS, MAX_SIDE, REGISTERS
+from yolobox.hw.resize import INTERFACE_VERSION, LOAD_LOOKUP, MAX_SIDE, REGISTERS
 from yolobox.hw.resize_jobs import Band, Room, bands, settings
 from yolobox.spec.resize import ResizeSpec
 
@@ -39,8 +39,8 @@ def empty_job(bus_bytes):
 
 def load_job(spec, bus_bytes):
     wanted = settings(spec, Band.whole(spec))
-    source = wanted.tables[LOAD_LEVELS]
-    return Job(wanted.writes(LOAD_LEVELS, len(source)), source, [_packet(b"", 0, bus_bytes)])
+    source = wanted.tables[LOAD_LOOKUP]
+    return Job(wanted.writes(LOAD_LOOKUP, len(source)), source, [_packet(b"", 0, bus_bytes)])
 
 
 def image_jobs(rng, spec, bus_bytes, room=2**27):

@@ -13,7 +13,7 @@ from yolobox.hw.resize_taps import column_taps, row_taps, walk
 def walked(source, target):
     """Each output's position in 2048ths, as docs/resize.md has the kernel find it."""
     steps, index = walk(source, target), np.arange(target)
-    carried, rest = np.divmod(steps.start_rest + index * steps.step_rest, 2 * target)
+    carried, rest = np.divmod(steps.start_remainder + index * steps.step_remainder, 2 * target)
     position = steps.start + index * steps.step + carried
     pixel_bits = np.frexp(np.maximum(position >> WEIGHT_BITS, 0))[1]
     near = (target - 1) >> (13 - pixel_bits)

@@ -9,39 +9,25 @@ from .bitfields import bits
 
 INTERFACE_VERSION = 2
 MAX_SIDE = 4096
-RING_BYTES = 32768  # each of the two line buffers
-WEIGHT_BITS = 11  # fraction bits of a position, and so of a tap's weight
-LOAD_LEVELS = 1
+COMPACT_COLS = 2048  # The compact build takes rows of this many pixels of four channels.
+WEIGHT_BITS = 11  # A position has this many fraction bits, and so has a tap's weight.
+LOAD_LOOKUP = 1  # With this in `load`, the input packet holds the lookup tables.
 
 ADDRESS_BITS = 8
-REGISTERS = {
-    "load": 0x20,  # LOAD_LEVELS if the input packet holds those; 0 if it holds an image
-    "source_bytes": 0x28,  # length of the input packet; 0 if there is none
-    "row_bytes": 0x30,
-    "source_rows": 0x38,
-    "target_cols": 0x40,
-    "target_rows": 0x48,
-    "channels": 0x50,
-    "options": 0x58,
-    "col_start": 0x60,  # the walk across: `resize_taps.Walk`
-    "col_step": 0x68,
-    "col_rests": 0x70,
-    "row_start": 0x78,  # the walk down, from the first row of the input packet
-    "row_step": 0x80,
-    "row_rests": 0x88,
-    "whole": 0x90,
-}
+_ARGUMENTS = """load source_bytes row_bytes source_rows target_cols target_rows channels options
+    col_start col_step col_remainders row_start row_step row_remainders whole"""
+REGISTERS = {name: 0x20 + 8 * index for index, name in enumerate(_ARGUMENTS.split())}
 
 
 class Option(enum.IntFlag):
-    SWAP = 1  # exchange channels 0 and 2
-    MAP = 2  # then look each byte up in the levels
+    SWAP = 1  # Channels 0 and 2 change places.
+    MAP = 2  # Each byte then goes through its channel's lookup table.
 
 
 @dataclass(frozen=True)
-class Rests:
-    start: int = bits(13, "what the start's division leaves, out of twice the result's side")
-    step: int = bits(13, "and the step's")
+class Remainders:
+    start: int = bits(13, "of the start's division by twice the result's side")
+    step: int = bits(13, "of the step's division")
 
 
 @dataclass(frozen=True)
@@ -57,9 +43,9 @@ CONSTANTS = {
     "INTERFACE_VERSION": INTERFACE_VERSION,
     "ADDRESS_BITS": ADDRESS_BITS,
     "MAX_SIDE": MAX_SIDE,
-    "RING_BYTES": RING_BYTES,
+    "COMPACT_COLS": COMPACT_COLS,
     "WEIGHT_BITS": WEIGHT_BITS,
-    "LOAD_LEVELS": LOAD_LEVELS,
+    "LOAD_LOOKUP": LOAD_LOOKUP,
     **{f"OPTION_{name}": int(flag) for name, flag in Option.__members__.items()},
 }
-RECORDS = {"rests": Rests, "whole": Whole}
+RECORDS = {"remainders": Remainders, "whole": Whole}

@@ -12,7 +12,7 @@ from ..errors import DeviceError
 from ..spec.resize import ResizeSpec
 from . import bitfields
 from .control import TRAILER
-from .resize import LOAD_LEVELS, REGISTERS, WEIGHT_BITS, Option, Rests, Whole
+from .resize import LOAD_LOOKUP, REGISTERS, WEIGHT_BITS, Option, Remainders, Whole
 from .resize_taps import Walk, row_taps, walk
 
 
@@ -86,7 +86,7 @@ def settings(spec: ResizeSpec, band: Band) -> Settings:
         **_walk_registers("row", down),
         "whole": bitfields.pack(Whole(band.source.start, spec.out_rows - 1), 1)[0],
     }
-    return Settings(sizes, {} if spec.levels is None else {LOAD_LEVELS: level_words(spec.levels)})
+    return Settings(sizes, {} if spec.levels is None else {LOAD_LOOKUP: level_words(spec.levels)})
 
 
 def size_registers(spec: ResizeSpec, band: Band) -> dict[str, int]:
@@ -111,5 +111,7 @@ def _walk_registers(axis: str, steps: Walk) -> dict[str, int]:
     return {
         f"{axis}_start": steps.start % 2**32,
         f"{axis}_step": steps.step,
-        f"{axis}_rests": bitfields.pack(Rests(steps.start_rest, steps.step_rest), 1)[0],
+        f"{axis}_remainders": bitfields.pack(
+            Remainders(steps.start_remainder, steps.step_remainder), 1
+        )[0],
     }

@@ -23,9 +23,9 @@ class Walk(NamedTuple):
     """The same positions in whole numbers, which the kernel adds up. See docs/resize.md."""
 
     start: int  # in 2048ths of a pixel, rounded half up
-    start_rest: int  # what that division leaves, out of 2 * target
+    start_remainder: int  # what that division leaves, out of 2 * target
     step: int
-    step_rest: int
+    step_remainder: int
 
 
 def walk(source: int, target: int, first: int = 0) -> Walk:

@@ -1,5 +1,5 @@
-// OpenCV's bilinear resize between two AXI-Streams: the twin of hls/resize/resize.cpp, with the ports and
-// the register map that Vitis HLS gives that. docs/resize.md has the contract.
+// OpenCV's bilinear resize between two AXI-Streams. It is the twin of hls/resize/resize.cpp, with
+// the ports and the register map that Vitis HLS gives that. docs/resize.md has the contract.
 //
 //                load    route
 //                 |        |
@@ -14,7 +14,8 @@
 module resize
   import resize_interface_pkg::*, resize_pkg::*;
 #(
-    parameter int BUS_BITS = 128
+    parameter int BUS_BITS = 128,
+    parameter bit COMPACT  = 0
 ) (
     input  wire  ap_clk,
     input  wire  ap_rst_n,
@@ -54,8 +55,6 @@ module resize
     output logic                    s_axi_control_RVALID,
     input  wire                     s_axi_control_RREADY
 );
-  localparam int BYTES = BUS_BITS / 8;
-
   if (BUS_BITS != 64 && BUS_BITS != 128) begin : g_check
     $error("BUS_BITS must be 64 or 128");
   end
@@ -63,144 +62,164 @@ module resize
   wire clk = ap_clk;
   wire rst = !ap_rst_n;
 
-  // Control.
-  logic start, done, clear, finished, closed, too_short, too_long;
-  logic [31:0] load, source_bytes, row_bytes, source_rows, target_cols, target_rows;
-  logic [31:0] channels, options, col_start, col_step, col_rests, row_start, row_step, row_rests;
-  logic [31:0] whole, write_data;
+  typedef struct packed {
+    logic [BUS_BITS-1:0]   data;
+    logic [BUS_BITS/8-1:0] keep;
+    logic                  last;
+  } src_beat_t;
+
+  typedef struct packed {
+    logic [BUS_BITS-1:0] data;
+    logic                last;
+  } dst_beat_t;
+
+  // The control block and the sequencer start a job.
+  logic start, done, clear, finished;
+  logic [31:0] write_data;
   logic [3:0] write_bytes;
   logic [ADDRESS_BITS-3:0] write_word;
+  registers_t registers;
   job_t job;
 
   wire unused = &{1'b0, src_TSTRB, write_bytes, write_word, write_data};
 
   yb_control #(
       .ADDRESS_BITS(ADDRESS_BITS),
-      .ARGUMENTS(15),
+      .ARGUMENTS($bits(registers_t) / 32),
       .OFFSETS({
         LOAD_OFFSET, SOURCE_BYTES_OFFSET, ROW_BYTES_OFFSET, SOURCE_ROWS_OFFSET,
         TARGET_COLS_OFFSET, TARGET_ROWS_OFFSET, CHANNELS_OFFSET, OPTIONS_OFFSET,
-        COL_START_OFFSET, COL_STEP_OFFSET, COL_RESTS_OFFSET,
-        ROW_START_OFFSET, ROW_STEP_OFFSET, ROW_RESTS_OFFSET, WHOLE_OFFSET
+        COL_START_OFFSET, COL_STEP_OFFSET, COL_REMAINDERS_OFFSET,
+        ROW_START_OFFSET, ROW_STEP_OFFSET, ROW_REMAINDERS_OFFSET, WHOLE_OFFSET
       })
   ) control (
-      .arguments({
-        load, source_bytes, row_bytes, source_rows, target_cols, target_rows, channels, options,
-        col_start, col_step, col_rests, row_start, row_step, row_rests, whole
-      }),
-      .*
+      .clk, .rst,
+      .s_axi_control_AWADDR, .s_axi_control_AWVALID, .s_axi_control_AWREADY,
+      .s_axi_control_WDATA, .s_axi_control_WSTRB, .s_axi_control_WVALID, .s_axi_control_WREADY,
+      .s_axi_control_BRESP, .s_axi_control_BVALID, .s_axi_control_BREADY,
+      .s_axi_control_ARADDR, .s_axi_control_ARVALID, .s_axi_control_ARREADY,
+      .s_axi_control_RDATA, .s_axi_control_RRESP, .s_axi_control_RVALID, .s_axi_control_RREADY,
+      .interrupt, .start, .done,
+      .arguments(registers),
+      .write_bytes, .write_word, .write_data
   );
-  resize_sequence #(BUS_BITS) sequencer (.*);
+  resize_sequence #(.BUS_BITS(BUS_BITS)) sequencer (
+      .clk, .rst, .start, .done, .registers, .job, .clear, .finished
+  );
 
-  // The input side.
-  logic src_valid, src_ready, src_last, beat_valid, load_ready, routed_valid, room;
-  logic [BYTES-1:0] src_keep;
-  logic [BUS_BITS-1:0] beat;
+  // The input side brings the packet to the lookup tables or to the rings.
+  logic src_valid, src_ready, beat_valid, load_ready, routed_valid, has_space;
   logic [1:0] rings;
-  logic level_write;
-  logic [7:0] level_index;
-  logic [31:0] level_word;
+  src_beat_t beat;
+  verdict_t verdict;
+  entry_t entry;
 
   wire pixels_valid = beat_valid && job.has_pixels;
 
-  yb_skid #(BUS_BITS + BYTES + 1) src (
+  yb_skid #(.WIDTH($bits(src_beat_t))) src (
+      .clk, .rst,
       .in_valid(src_TVALID),
       .in_ready(src_TREADY),
-      .in({src_TDATA, src_TKEEP, src_TLAST}),
+      .in(src_beat_t'{data: src_TDATA, keep: src_TKEEP, last: src_TLAST}),
       .out_valid(src_valid),
       .out_ready(src_ready),
-      .out({beat, src_keep, src_last}),
-      .*
+      .out(beat)
   );
-  resize_intake #(BUS_BITS) intake (
+  resize_intake #(.BUS_BITS(BUS_BITS)) intake (
+      .clk, .clear,
       .length(job.source_bytes),
       .in_valid(src_valid),
       .in_ready(src_ready),
-      .in_keep(src_keep),
-      .in_last(src_last),
+      .in_keep(beat.keep),
+      .in_last(beat.last),
       .valid(beat_valid),
-      .ready(job.has_pixels ? routed_valid && room : load_ready || !job.loads),
-      .*
+      .ready(job.has_pixels ? routed_valid && has_space : load_ready || !job.loads),
+      .verdict
   );
-  resize_load #(BUS_BITS) loader (
+  resize_load #(.BUS_BITS(BUS_BITS)) loader (
+      .clk, .clear,
       .in_valid(beat_valid && job.loads),
       .in_ready(load_ready),
-      .in_beat (beat),
-      .*
+      .in_beat(beat.data),
+      .entry
   );
-  resize_route #(BUS_BITS) route (
+  resize_route #(.BUS_BITS(BUS_BITS)) route (
+      .clk, .clear, .job,
       .valid(routed_valid),
-      .ready(pixels_valid && room),
-      .*
+      .ready(pixels_valid && has_space),
+      .rings
   );
 
-  // The output side.
-  logic advance, planned_valid, planned_ready, fetched_valid, blended_valid, blended_last;
-  logic coloured_valid, coloured_last, dst_valid, dst_last;
-  step_t planned_step;
-  mix_t fetched_mix;
-  logic [1:0][63:0] fetched_windows;
-  pixel_t blended_pixel, coloured_pixel;
-  logic [BUS_BITS-1:0] dst_beat;
+  // The output side is one pipeline, whose stages all move with `advance`.
+  logic advance, planned_valid, planned_ready, fetched_valid, blended_valid, coloured_valid;
+  logic packed_valid;
+  step_t planned;
+  fetched_t fetched;
+  pixel_t blended, coloured;
+  dst_beat_t packed_beat, dst_beat;
 
-  resize_plan #(BUS_BITS) plan (
+  resize_plan #(.BUS_BITS(BUS_BITS)) plan (
+      .clk, .clear, .job,
       .advance(planned_ready),
       .valid(planned_valid),
-      .step(planned_step),
-      .*
+      .step(planned)
   );
-  resize_buffer #(BUS_BITS) buffer (
+  resize_buffer #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) buffer (
+      .clk, .clear,
       .beat_valid(pixels_valid && routed_valid),
+      .has_space,
+      .beat(beat.data),
+      .rings,
+      .closed(verdict.closed),
       .in_valid(planned_valid),
       .in_ready(planned_ready),
-      .in_step(planned_step),
+      .in(planned),
+      .advance,
       .valid(fetched_valid),
-      .mix(fetched_mix),
-      .windows(fetched_windows),
-      .*
+      .fetched
   );
   resize_blend blend (
+      .clk, .clear, .advance,
       .channels(job.channels),
       .in_valid(fetched_valid),
-      .in_mix(fetched_mix),
-      .in_windows(fetched_windows),
+      .in(fetched),
       .valid(blended_valid),
-      .last(blended_last),
-      .pixel(blended_pixel),
-      .*
+      .pixel(blended)
   );
   resize_recolour recolour (
+      .clk, .clear, .advance,
       .swap(job.swap),
       .map(job.map),
+      .entry,
       .in_valid(blended_valid),
-      .in_last(blended_last),
-      .in_pixel(blended_pixel),
+      .in(blended),
       .valid(coloured_valid),
-      .last(coloured_last),
-      .pixel(coloured_pixel),
-      .*
+      .pixel(coloured)
   );
-  resize_pack #(BUS_BITS) pack (
+  resize_pack #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) pack (
+      .clk, .clear, .advance,
       .has_pixels(job.has_pixels),
       .channels(job.channels),
       .in_valid(coloured_valid),
-      .in_last(coloured_last),
-      .in_pixel(coloured_pixel),
-      .valid(dst_valid),
-      .beat(dst_beat),
-      .last(dst_last),
-      .*
+      .in(coloured),
+      .verdict,
+      .valid(packed_valid),
+      .beat(packed_beat.data),
+      .last(packed_beat.last),
+      .finished
   );
-  yb_skid #(BUS_BITS + 1) dst (
-      .in_valid(dst_valid),
+  yb_skid #(.WIDTH($bits(dst_beat_t))) dst (
+      .clk, .rst,
+      .in_valid(packed_valid),
       .in_ready(advance),
-      .in({dst_beat, dst_last}),
+      .in(packed_beat),
       .out_valid(dst_TVALID),
       .out_ready(dst_TREADY),
-      .out({dst_TDATA, dst_TLAST}),
-      .*
+      .out(dst_beat)
   );
 
+  assign dst_TDATA = dst_beat.data;
+  assign dst_TLAST = dst_beat.last;
   assign dst_TKEEP = '1;
   assign dst_TSTRB = '1;
 endmodule

@@ -8,9 +8,9 @@ module resize_intake
 #(
     parameter int BUS_BITS = 128
 ) (
-    input wire         clk,
-    input wire         clear,
-    input wire bytes_t length,
+    input wire          clk,
+    input wire          clear,
+    input wire length_t length,
 
     input  wire                   in_valid,
     output logic                  in_ready,
@@ -20,15 +20,13 @@ module resize_intake
     output logic valid,
     input  wire  ready,
 
-    output logic closed,
-    output logic too_short,
-    output logic too_long
+    output verdict_t verdict
 );
   localparam int BYTES = BUS_BITS / 8;
   localparam int SHIFT = $clog2(BYTES);
 
-  // The beats that are to follow the next one, less 1, so that its sign tells the last beat.
-  logic signed [$bits(bytes_t)-SHIFT:0] after_q;
+  // This counts the beats that follow the next one, less 1, so that its sign tells the last beat.
+  logic signed [$bits(length_t)-SHIFT:0] after_q;
   logic [BYTES-1:0] needed_q;  // the bytes of the last beat
   logic wanted_q, ended_q;
 
@@ -38,22 +36,22 @@ module resize_intake
   assign in_ready = !clear && !ended_q && (ready || !wanted_q);
 
   always_ff @(posedge clk) begin
-    closed <= ended_q && !wanted_q;
+    verdict.closed <= ended_q && !wanted_q;
     needed_q <= {BYTES{1'b1}} >> padding;
     if (in_valid && in_ready && in_last) ended_q <= 1'b1;
     if (valid && ready) begin
       after_q <= after_q - 1'b1;
       if (after_q[$bits(after_q)-1]) begin
-        wanted_q  <= 1'b0;
-        too_short <= ended_q || (in_last && (needed_q & ~in_keep) != '0);
-        too_long  <= !ended_q && (!in_last || (in_keep & ~needed_q) != '0);
+        wanted_q <= 1'b0;
+        verdict.too_short <= ended_q || (in_last && (needed_q & ~in_keep) != '0);
+        verdict.too_long <= !ended_q && (!in_last || (in_keep & ~needed_q) != '0);
       end
     end
     if (clear) begin
       after_q <= $bits(after_q)'((int'(length) - (BYTES + 1)) >>> SHIFT);
       wanted_q <= length != '0;
       ended_q <= length == '0;
-      {closed, too_short, too_long} <= '0;
+      verdict <= '0;
     end
   end
 endmodule

@@ -5,9 +5,9 @@ package resize_interface_pkg;
   localparam int INTERFACE_VERSION = 2;
   localparam int ADDRESS_BITS = 8;
   localparam int MAX_SIDE = 4096;
-  localparam int RING_BYTES = 32768;
+  localparam int COMPACT_COLS = 2048;
   localparam int WEIGHT_BITS = 11;
-  localparam int LOAD_LEVELS = 1;
+  localparam int LOAD_LOOKUP = 1;
   localparam int OPTION_SWAP = 1;
   localparam int OPTION_MAP = 2;
   localparam int LOAD_OFFSET = 'h20;
@@ -20,17 +20,17 @@ package resize_interface_pkg;
   localparam int OPTIONS_OFFSET = 'h58;
   localparam int COL_START_OFFSET = 'h60;
   localparam int COL_STEP_OFFSET = 'h68;
-  localparam int COL_RESTS_OFFSET = 'h70;
+  localparam int COL_REMAINDERS_OFFSET = 'h70;
   localparam int ROW_START_OFFSET = 'h78;
   localparam int ROW_STEP_OFFSET = 'h80;
-  localparam int ROW_RESTS_OFFSET = 'h88;
+  localparam int ROW_REMAINDERS_OFFSET = 'h88;
   localparam int WHOLE_OFFSET = 'h90;
   // verilator lint_on UNUSEDPARAM
 
   typedef struct packed {
-    logic [12:0] step;  // and the step's
-    logic [12:0] start;  // what the start's division leaves, out of twice the result's side
-  } rests_t;
+    logic [12:0] step;  // of the step's division
+    logic [12:0] start;  // of the start's division by twice the result's side
+  } remainders_t;
 
   typedef struct packed {
     logic [11:0] last;  // the last row of the whole result

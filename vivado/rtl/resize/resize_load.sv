@@ -1,7 +1,9 @@
-// Takes the levels from a packet, one word a clock.
+// Takes the lookup tables from a packet, one word a clock.
 `default_nettype none
 
-module resize_load #(
+module resize_load
+  import resize_pkg::*;
+#(
     parameter int BUS_BITS = 128
 ) (
     input wire clk,
@@ -11,9 +13,7 @@ module resize_load #(
     output logic                in_ready,
     input  wire  [BUS_BITS-1:0] in_beat,
 
-    output logic        level_write,
-    output logic [ 7:0] level_index,
-    output logic [31:0] level_word
+    output entry_t entry
 );
   logic [7:0] index_q;
 
@@ -22,9 +22,7 @@ module resize_load #(
   assign in_ready = part == '1;
 
   always_ff @(posedge clk) begin
-    level_write <= in_valid;
-    level_index <= index_q;
-    level_word  <= in_beat[32*part+:32];
+    entry <= '{write: in_valid, value: index_q, colour: in_beat[32*part+:32]};
     if (in_valid) index_q <= index_q + 1'b1;
     if (clear) index_q <= '0;
   end

@@ -1,64 +1,123 @@
-// The types that pass between the stages of resize.
+// The types that pass between the stages of resize, and the latencies that they agree on.
 package resize_pkg;
   import resize_interface_pkg::*;
 
-  localparam int RING_BITS = $clog2(RING_BYTES);
+  localparam int CHANNELS = 4;  // the most that a pixel has
+  localparam int INDEX_BITS = $clog2(MAX_SIDE);
 
-  typedef logic [$clog2(MAX_SIDE)-1:0] index_t;  // of a row or a column
-  typedef logic [26:0] bytes_t;  // a length or a position in the source, up to 64 MiB
-  typedef logic [WEIGHT_BITS:0] weight_t;  // 0 to 1
-  typedef logic [3:0][7:0] pixel_t;
+  // Each of these counts the steps from a module's input to its output.
+  localparam int WEIGH_LATENCY = 5;
+  localparam int RING_LATENCY = 3;
 
-  // Counts the bytes that a ring has been given. It wraps, but late enough that the difference of
-  // a writer and a reader keeps its sign.
-  typedef logic [RING_BITS+2:0] cursor_t;
+  // Returns the longest row of a build, in pixels.
+  function automatic int photo_cols(bit compact);
+    return compact ? COMPACT_COLS : MAX_SIDE;
+  endfunction
 
-  // A place on one axis of the source, in 2048ths of a pixel, and what its division left. It can lie
-  // half a pixel before the first one, and a step past the last.
-  typedef logic signed [$bits(index_t)+WEIGHT_BITS+1:0] position_t;
-  typedef logic [$bits(index_t):0] rest_t;
+  typedef logic [INDEX_BITS-1:0] index_t;  // numbers a row or a column
+  typedef logic [INDEX_BITS+1:0] offset_t;  // locates a pixel in its row
+  typedef logic [$bits(offset_t):0] row_bytes_t;  // holds the length of a row
+  typedef logic [INDEX_BITS+3:0] narrow_bytes_t;  // locates a row that is shorter than a beat
+  typedef logic [INDEX_BITS+$bits(row_bytes_t)-1:0] length_t;  // counts an image's bytes
+  typedef logic [$bits(offset_t):0] address_t;  // a smaller ring ignores the upper bit
+  typedef logic [WEIGHT_BITS:0] weight_t;  // runs from 0 to 1
+  typedef logic [CHANNELS-1:0][7:0] colour_t;
+  typedef logic [2*CHANNELS-1:0][7:0] window_t;  // holds a left pixel and then its right neighbour
 
-  // How the output's positions on one axis follow from one another.
+  // A cursor counts the bytes that a ring has been given. It wraps, but late enough that the
+  // difference of a writer and a reader keeps its sign, even across a whole narrow image.
+  typedef logic [$bits(narrow_bytes_t)+1:0] cursor_t;
+
+  // A position on one axis of the source is in 2048ths of a pixel. It can lie half a pixel before
+  // the first one, and a step past the last. Its remainder is what the division by the side left.
+  typedef logic signed [INDEX_BITS+WEIGHT_BITS+1:0] position_t;
+  typedef logic [INDEX_BITS:0] remainder_t;
+
   typedef struct packed {
-    position_t start;
-    position_t step;
-    rests_t    rests;
-    rest_t     room;   // the greatest rest to which the step's adds no carry
-    whole_t    whole;
+    position_t  position;
+    remainder_t remainder;  // makes the sum exact, however many steps it has
+  } spot_t;
+
+  // These are the arguments of the C++ top function, in its order.
+  typedef struct packed {
+    logic [31:0] load, source_bytes, row_bytes, source_rows, target_cols, target_rows;
+    logic [31:0] channels, options;
+    logic [31:0] col_start, col_step, col_remainders, row_start, row_step, row_remainders, whole;
+  } registers_t;
+
+  // A walk says how the output's positions on one axis follow from one another.
+  typedef struct packed {
+    position_t   start;
+    position_t   step;
+    remainders_t remainders;
+    remainder_t  carry_above;  // a greater remainder carries when the step's is added
+    whole_t      whole;
   } walk_t;
 
-  // The registers, held while a job runs.
+  // A job holds the registers while the stages run.
   typedef struct packed {
-    logic        loads;
-    bytes_t      source_bytes;
-    logic [14:0] row_bytes;
-    logic        narrow;        // rows are shorter than a beat, so both rings take every beat
-    logic [13:0] last_offset;   // of a row's last pixel
-    index_t      last_source_row;
-    index_t      last_col;
-    index_t      last_row;
-    logic        has_pixels;
-    logic [2:0]  channels;
-    logic        swap;
-    logic        map;
-    walk_t       across;
-    walk_t       down;
+    logic       loads;
+    length_t    source_bytes;
+    row_bytes_t row_bytes;
+    logic       narrow;           // rows are shorter than a beat, so both rings take every beat
+    offset_t    last_offset;      // of a row's last pixel
+    index_t     last_source_row;
+    index_t     last_col;
+    index_t     last_row;
+    logic       has_pixels;
+    logic [2:0] channels;
+    logic       swap;
+    logic       map;
+    walk_t      across;
+    walk_t      down;
   } job_t;
 
-  // How the four source pixels of an output pixel are blended.
+  // A verdict says how the input packet ended.
+  typedef struct packed {
+    logic closed;     // all of it has been taken, so the other two hold
+    logic too_short;
+    logic too_long;
+  } verdict_t;
+
+  // An entry is what one pixel value becomes in each channel.
+  typedef struct packed {
+    logic       write;
+    logic [7:0] value;
+    colour_t    colour;
+  } entry_t;
+
   typedef struct packed {
     weight_t right;
     weight_t lower;
-    logic    upper_ring;
-    logic    lower_ring;
-    logic    last;        // of the job
+  } weights_t;
+
+  typedef struct packed {
+    logic upper_ring;
+    logic lower_ring;
+    logic last;        // of the job
+  } flags_t;
+
+  // A mix says how the four source pixels of an output pixel are blended.
+  typedef struct packed {
+    weights_t weights;
+    flags_t   flags;
   } mix_t;
 
-  // One output pixel, and where its source pixels lie in the rings.
+  // A step is one output pixel, and where its source pixels lie in the rings.
   typedef struct packed {
-    bytes_t                    needed;     // source bytes up to the end of its lower row
-    cursor_t [1:0]             row_start;  // what lies before this is free
-    logic [1:0][RING_BITS-1:0] address;    // of its left pixel
-    mix_t                      mix;
+    length_t        needed;     // source bytes up to the end of its lower row
+    cursor_t [1:0]  row_start;  // what lies before this is free
+    address_t [1:0] address;    // of its left pixel
+    mix_t           mix;
   } step_t;
+
+  typedef struct packed {
+    window_t [1:0] windows;  // by ring
+    mix_t          mix;
+  } fetched_t;
+
+  typedef struct packed {
+    colour_t bytes;
+    logic    last;
+  } pixel_t;
 endpackage

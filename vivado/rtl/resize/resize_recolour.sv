@@ -1,51 +1,52 @@
-// Swaps red and blue, then looks each channel up in its table of levels, where the job says so.
+// Swaps red and blue, then passes each channel through its lookup table, where the job says so.
 `default_nettype none
 
 module resize_recolour
   import resize_pkg::*;
 (
-    input wire clk,
-    input wire clear,
-    input wire advance,
-    input wire swap,
-    input wire map,
-
-    input wire        level_write,
-    input wire [ 7:0] level_index,
-    input wire [31:0] level_word,
+    input wire         clk,
+    input wire         clear,
+    input wire         advance,
+    input wire         swap,
+    input wire         map,
+    input wire entry_t entry,
 
     input wire         in_valid,
-    input wire         in_last,
-    input wire pixel_t in_pixel,
+    input wire pixel_t in,
 
     output logic   valid,
-    output logic   last,
     output pixel_t pixel
 );
-  pixel_t swapped, plain_q, mapped;
+  localparam int LATENCY = 2;
 
-  assign swapped = swap ? {in_pixel[3], in_pixel[0], in_pixel[1], in_pixel[2]} : in_pixel;
+  colour_t swapped_q, mapped, colour_q;
 
-  for (genvar channel = 0; channel < 4; channel++) begin : g_channel
-    yb_ram #(256, 1, 8) levels_table (
-        .write(level_write),
-        .write_index(level_index),
-        .write_data(level_word[8*channel+:8]),
-        .read(advance),
-        .read_index(swapped[channel]),
-        .read_data(mapped[channel]),
-        .*
-    );
+  // The tables are small, and block RAM is what a design with a DPU runs out of.
+  for (genvar channel = 0; channel < CHANNELS; channel++) begin : g_channel
+    (* ram_style = "distributed" *) logic [7:0] lookup[256];
+
+    always_ff @(posedge clk) if (entry.write) lookup[entry.value] <= entry.colour[channel];
+
+    assign mapped[channel] = lookup[swapped_q[channel]];
   end
-  yb_pipe #(1, 2) beside (
-      .rst(clear),
-      .in(in_last),
-      .out_valid(valid),
-      .out(last),
-      .*
-  );
 
-  always_ff @(posedge clk) if (advance) {plain_q, pixel} <= {swapped, map ? mapped : plain_q};
+  always_ff @(posedge clk) begin
+    if (advance) begin
+      swapped_q <= swap ? {in.bytes[3], in.bytes[0], in.bytes[1], in.bytes[2]} : in.bytes;
+      colour_q  <= map ? mapped : swapped_q;
+    end
+  end
+
+  assign pixel.bytes = colour_q;
+
+  yb_pipe #(.WIDTH(1), .STEPS(LATENCY)) beside (
+      .clk, .advance,
+      .rst(clear),
+      .in_valid,
+      .in(in.last),
+      .out_valid(valid),
+      .out(pixel.last)
+  );
 endmodule
 
 `default_nettype wire

@@ -1,26 +1,30 @@
-// A line buffer: beats go in one after another, and 8 bytes come out from any byte address, three
-// steps after it. A beat can be read from the second clock after its `write`.
+// A line buffer. Beats go in one after another, and a window comes out from any byte address,
+// RING_LATENCY steps after it. A beat can be read from the second clock after its `write`.
 `default_nettype none
 
 module resize_ring
-  import resize_interface_pkg::*, resize_pkg::*;
+  import resize_pkg::*;
 #(
-    parameter int BUS_BITS = 128
+    parameter int BUS_BITS   = 128,
+    parameter int RING_BYTES = 32768
 ) (
     input wire clk,
     input wire clear,
 
     input  wire                  write,
     input  wire   [BUS_BITS-1:0] late_beat,  // a clock after `write`
-    output cursor_t                written,
+    output cursor_t              written,
 
-    input  wire                  advance,
-    input  wire  [RING_BITS-1:0] address,
-    output logic [         63:0] window
+    input  wire           advance,
+    input  wire address_t address,
+    output window_t       window
 );
+  localparam int RING_BITS = $clog2(RING_BYTES);
   localparam int LINES = RING_BYTES / 16;
 
   typedef logic [$clog2(LINES)-1:0] line_t;
+
+  wire unused = &{1'b0, address};
 
   logic [1:0] write_q;
   line_t write_line_q;
@@ -32,18 +36,18 @@ module resize_ring
     if (clear) written <= '0;
   end
 
-  // Two banks of alternate 8-byte words, so that any window is one read of each.
+  // The ring is two banks of alternate 8-byte words, so that any window is one read of each.
   logic [127:0] words;
 
   for (genvar bank = 0; bank < 2; bank++) begin : g_bank
-    yb_ram #(LINES, 1, 64) ram (
+    yb_ram #(.DEPTH(LINES), .LANES(1), .LANE_BITS(64)) ram (
+        .clk,
         .write(write_q[bank]),
         .write_index(write_line_q),
         .write_data(late_beat[64*bank%BUS_BITS+:64]),
         .read(advance),
         .read_index(address[RING_BITS-1:4] + line_t'(bank == 0 && address[3])),
-        .read_data(words[64*bank+:64]),
-        .*
+        .read_data(words[64*bank+:64])
     );
   end
 

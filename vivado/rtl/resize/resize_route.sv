@@ -20,15 +20,15 @@ module resize_route
   wire advance = ready || !valid;
 
   // Walk the rows.
-  logic [14:0] left_q;  // bytes of the open row that are still to come
+  row_bytes_t left_q;  // bytes of the open row that are still to come
   logic opens_q;  // the next row starts in this beat
   index_t next_row_q;
 
-  wire [14:0] left = left_q - 15'(BYTES) + (opens_q ? job.row_bytes : '0);
+  wire row_bytes_t left = left_q - row_bytes_t'(BYTES) + (opens_q ? job.row_bytes : '0);
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      {left_q, opens_q} <= {left, left < 15'(BYTES)};
+      {left_q, opens_q} <= {left, left < row_bytes_t'(BYTES)};
       if (opens_q) next_row_q <= next_row_q + 1'b1;
     end
     if (clear) begin
@@ -39,22 +39,22 @@ module resize_route
 
   // Walk the taps beside them, at most one a row. In an enlargement they fall behind, and rightly
   // leave every row an upper one.
-  position_t position;
-  rest_t rest;
+  spot_t tap;
   logic open_upper_q, open_read_q;
 
-  wire unused = &{1'b0, job, rest};
-  wire next_upper = position >>> WEIGHT_BITS <= position_t'(next_row_q);
+  wire unused = &{1'b0, job, tap.remainder};
+  wire next_upper = tap.position >>> WEIGHT_BITS <= position_t'(next_row_q);
   wire next_read = next_upper || open_upper_q;
 
   resize_walk taps (
+      .clk,
       .walk(job.down),
       .restart(clear),
       .advance(advance && opens_q && next_upper),
-      .*
+      .spot(tap)
   );
 
-  // Choose.
+  // Choose the rings.
   wire for_next = job.narrow || (opens_q && next_read);
   wire for_open = job.narrow || (left_q != '0 && open_read_q);
 

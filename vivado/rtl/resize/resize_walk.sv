@@ -1,4 +1,4 @@
-// Steps along one axis of the source. The rest makes the sum exact, however many steps it has.
+// Steps along one axis of the source.
 `default_nettype none
 
 module resize_walk
@@ -6,21 +6,21 @@ module resize_walk
 (
     input wire        clk,
     input wire walk_t walk,
-    input wire        restart,
+    input wire        restart,  // wins over `advance`
     input wire        advance,
 
-    output position_t position,
-    output rest_t     rest
+    output spot_t spot
 );
-  wire carries = rest > walk.room;
+  wire carries = spot.remainder > walk.carry_above;
   wire unused = &{1'b0, walk};
 
   always_ff @(posedge clk) begin
-    if (advance) begin
-      position <= position + walk.step + position_t'(carries);
-      rest <= rest + (carries ? ~walk.room : walk.rests.step);
+    if (restart) begin
+      spot <= '{position: walk.start, remainder: walk.remainders.start};
+    end else if (advance) begin
+      spot.position  <= spot.position + walk.step + position_t'(carries);
+      spot.remainder <= spot.remainder + (carries ? ~walk.carry_above : walk.remainders.step);
     end
-    if (restart) {position, rest} <= {walk.start, walk.rests.start};
   end
 endmodule
 
