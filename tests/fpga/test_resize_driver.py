@@ -8,6 +8,7 @@ import pytest
 import yolobox as yb
 from benches import resize_jobs as jobs
 from sim.echo import open_board
+from yolobox.fpga import buffers
 from yolobox.fpga.overlay import open_overlay
 from yolobox.fpga.resize import Resize
 from yolobox.golden import resize as golden
@@ -34,8 +35,12 @@ def image_of(spec):
     return jobs.random_image(np.random.default_rng(spec.nbytes), spec)
 
 
+def allocate(kernel, nbytes):
+    return buffers.Span(buffers.allocate(kernel.device, nbytes), 0, nbytes)
+
+
 def on_device(kernel, image, offset=0):
-    span = kernel.allocate(offset + image.nbytes).part(offset, image.nbytes)
+    span = allocate(kernel, offset + image.nbytes).part(offset, image.nbytes)
     span.array[...] = image.ravel()
     return span
 
@@ -98,12 +103,12 @@ def test_a_repeated_size_sends_the_image_alone(kernel):
     spec = jobs.spec_of((61, 47), (33, 20), swap_rb=True, levels=bytes(range(256)) * 3)
     checked_work(kernel, spec)
     work = checked_work(kernel, spec)
-    assert (work.register_writes, work.allocations) == (7, 0)
+    assert (work.register_writes, work.allocations) == (5, 0)
     assert (work.bytes_in, work.bytes_out) == (spec.nbytes, kernel.target_bytes(spec))
     assert work.copied_bytes == spec.nbytes + spec.out_nbytes
 
     wider = checked_work(kernel, dataclasses.replace(spec, out_cols=50))
-    assert (wider.register_writes, wider.bytes_in) == (7 + 4, spec.nbytes)
+    assert (wider.register_writes, wider.bytes_in) == (5 + 4, spec.nbytes)
 
 
 @pytest.mark.parametrize(("offset", "copies"), [(0, 0), (32, 0), (3, 1)])
@@ -119,7 +124,7 @@ def test_one_jobs_target_is_the_next_ones_source(place, length_bits):
     kernel = small_board(place, dma_length_bits=length_bits)
     there, back = jobs.spec_of((101, 130), (75, 201)), jobs.spec_of((75, 201), (33, 90))
     image = image_of(there)
-    middle, end = (kernel.allocate(kernel.target_bytes(spec)) for spec in (there, back))
+    middle, end = (allocate(kernel, kernel.target_bytes(spec)) for spec in (there, back))
     with yb.profile() as work:
         kernel.resize_into(on_device(kernel, image), middle, there)
         kernel.resize_into(middle, end, back)

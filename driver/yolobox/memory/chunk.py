@@ -111,12 +111,6 @@ class Chunk:
             self.block.unflushed[self.offset] = min(start, before[0]), max(stop, before[1])
 
     @contextmanager
-    def host_write(self, start: int, stop: int) -> Iterator[None]:
-        with self.block.lock:
-            self.will_write(start, stop)
-            yield
-
-    @contextmanager
     def device_write(self) -> Iterator[None]:
         """Around a job that leaves its result here. The CPU must not write the chunk meanwhile."""
         with self.block.lock:
