@@ -8,7 +8,7 @@ from .graph.op import Param, register_op
 from .graph.tensor import Tensor
 from .media.drawing import draw
 from .models.model import Head
-from .ops.attach import attach
+from .ops.backends import attach
 from .ops.nms import matrix_nms, multiclass_nms
 from .ops.postprocess import Postprocessor
 from .ops.preprocess import Preprocessor

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -19,69 +19,68 @@ from ..ops.yolo_box import check_img_size, yolo_box
 from ..places import Place
 from ..spec import BOX_FIELDS, Array
 from ..spec.selection import Selection
+from ..support import checks
+from .functions import Function
 from .op import Op, Param, registry
 from .tensor import Meta
 
-_ANYWHERE, _CPU = ["cpu", "fpga"], ["cpu"]
-_ROWS = "out counts? index?"
-# Each op's function, its inputs, its outputs (a question mark makes one optional) and its places.
-BUILT_IN: dict[str, tuple[Any, str, str, list[str]]] = {
-    "resize": (resize, "image", "out", _ANYWHERE),
-    "yolo_box": (yolo_box, "x img_size", "boxes scores", _ANYWHERE),
-    "multiclass_nms": (nms.multiclass_nms, "bboxes scores", _ROWS, _CPU),
-    "matrix_nms": (nms.matrix_nms, "bboxes scores", _ROWS, _CPU),
-    "nms": ("nms", "boxes scores ", _ROWS, _CPU),
-}
-registry.update(dict.fromkeys(BUILT_IN))
+_ROWS = "out counts? index?"  # A question mark makes an output optional.
+_FUNCTIONS: list[tuple[Function, str, str]] = [  # Each is listed with its inputs and outputs.
+    (resize, "image", "out"),
+    (yolo_box, "x img_size", "boxes scores"),
+    (nms.multiclass_nms, "bboxes scores", _ROWS),
+    (nms.matrix_nms, "bboxes scores", _ROWS),
+]
+registry.update(dict.fromkeys(["nms", *(function.__name__ for function, _, _ in _FUNCTIONS)]))
 _NMS_SETTINGS = "nms score_threshold post_threshold nms_threshold nms_top_k keep_top_k normalized"
 _NMS_SETTINGS += " use_gaussian gaussian_sigma"
 
 
-def op_for(work: object, inputs: int) -> Op | None:
-    """The op of a node with that many inputs, if its work is one of the package's own."""
+def find(work: object, inputs: int) -> Function:
+    """The op that a node with that many inputs stands for, or else its plain function."""
     if isinstance(work, Postprocessor):
-        params = _tensors("head " * max(inputs - 1, 1) + "img_size", "out counts?")
-        return Op("Postprocessor", params, functools.partial(_post_call, work), _ANYWHERE)
-    for name, (function, reads, writes, kinds) in BUILT_IN.items():
-        if work is not function and not (isinstance(work, str) and work == name):
-            continue
-        if name == "nms":
-            params = _tensors(reads * max((inputs + 1) // 2, 1), writes, np.float32)
-            defaults = {**vars(Selection()), "post_threshold": None}
-            params += [
-                Param(key, "setting", None, False, defaults[key]) for key in _NMS_SETTINGS.split()
+        heads = "head " * max(inputs - 1, 1)
+        return _op("Postprocessor", partial(_post_call, work), heads + "img_size", "out counts?")
+    if isinstance(work, str) and work == "nms":
+        defaults = {**vars(Selection()), "post_threshold": None}
+        settings = [Param(n, "setting", None, False, defaults[n]) for n in _NMS_SETTINGS.split()]
+        return _op("nms", _nms_call, "boxes scores " * max((inputs + 1) // 2, 1), _ROWS, settings)
+    for function, reads, writes in _FUNCTIONS:
+        if work is function or (isinstance(work, str) and work == function.__name__):
+            settings = [
+                Param(name, "setting", None, each.default is each.empty, each.default)
+                for name, each in inspect.signature(function).parameters.items()
+                if name not in ("place", *reads.split())
             ]
-            return Op(name, params, _nms_call, kinds)
-        params = _tensors(reads, writes) + [
-            Param(key, "setting", None, each.default is each.empty, each.default)
-            for key, each in inspect.signature(function).parameters.items()
-            if key not in ("place", *reads.split())
-        ]
-        return Op(name, params, functools.partial(_traced, function), kinds)
-    return None
+            return _op(function.__name__, partial(_traced, function), reads, writes, settings)
+    if isinstance(work, str) and (work := registry.get(name := work)) is None:
+        raise ParamError(f"unknown op {name!r}: choose from {', '.join(sorted(registry))}")
+    if not callable(work):
+        raise ParamError(f"work must be an op, its name or a function: {checks.show(work)}")
+    return work
 
 
-def _tensors(inputs: str, outputs: str, dtype: Any = None) -> list[Param]:
-    params = [Param(name, "input", dtype) for name in inputs.split()]
-    return params + [Param(n.rstrip("?"), "output", None, "?" not in n) for n in outputs.split()]
+def _op(name: str, prepare: Function, reads: str, writes: str, settings: Any = ()) -> Op:
+    def with_fixed_shapes(place: Place, *inputs: Meta, **keywords: Any) -> Any:
+        for tensor, meta in zip(reads.split(), inputs, strict=True):
+            if meta.any_rows:
+                raise ParamError(f"{tensor} must have a fixed shape, not {meta}")
+        return prepare(place, *inputs, **keywords)
+
+    params = [Param(n, "input", np.float32 if name == "nms" else None) for n in reads.split()]
+    params += [Param(n.rstrip("?"), "output", None, "?" not in n) for n in writes.split()]
+    kinds = ["cpu"] if name.endswith("nms") else ["cpu", "fpga"]
+    return Op(name, [*params, *settings], with_fixed_shapes, kinds)
 
 
 def _traced(function: Callable[..., Call], place: Place, *inputs: Meta, **settings: Any) -> Call:
     """Let a public function check its settings, and take its Call at the hook, unrun."""
-    _check_fixed(inputs)
     stand_in = SimpleNamespace(_dispatch=lambda prepare, *_: [prepare(place, *inputs)])
     return function(*[stand_in] * len(inputs), **settings)
 
 
-def _check_fixed(inputs: tuple[Meta, ...]) -> None:
-    for index, meta in enumerate(inputs):
-        if meta.any_rows:
-            raise ParamError(f"input {index} must have a fixed shape, not {meta}")
-
-
 def _nms_call(place: Place, *pairs: Meta, **settings: Any) -> Call:
     """NMS over the boxes and scores of each head, as `yolo_box` gives them."""
-    _check_fixed(pairs)
     selection, first = Selection.checked(**settings), pairs[1].shape
     for boxes, scores in zip(pairs[::2], pairs[1::2], strict=True):
         fits = len(scores.shape) == 3 and scores.shape[::2] == first[::2]
@@ -99,7 +98,6 @@ def _nms_call(place: Place, *pairs: Meta, **settings: Any) -> Call:
 
 
 def _post_call(post: Postprocessor, place: Place, *inputs: Meta) -> Call:
-    _check_fixed(inputs)
     *heads, img_size = inputs
     (_, frame), arrays = post._prepare([np.empty(*head) for head in heads])
     images, offsets = len(arrays[0]), post._backend.layout([x.nbytes for x in arrays])[0]

@@ -17,9 +17,10 @@ from ..ops.prepared import Prepared
 from ..places import CPUPlace, Place, resolve
 from ..support import checks
 from ..support.pipeline import Work, pipeline
-from . import builtin, drawing, functions, rules
+from . import builtin, drawing, rules
+from .functions import Function, FunctionNode
 from .nodes import Bindings, Node, Parameter, Ref, bound
-from .op import Op, kind_of, registry
+from .op import Op, kind_of
 from .plan import Plan
 from .storage import Storage
 from .stream import Slot
@@ -78,7 +79,7 @@ class Graph:
 
     def node(
         self,
-        work: str | functions.Function,
+        work: str | Function,
         inputs: Sequence[Ref | None],
         outputs: Sequence[Ref],
         *,
@@ -95,33 +96,22 @@ class Graph:
         self._check_refs("outputs", outputs)
         if not isinstance(name, str | None):
             raise ParamError(f"name must be a string, not {checks.show(name)}")
-        if isinstance(work, str) and work not in registry:
-            raise ParamError(f"unknown op {work!r}: choose from {', '.join(sorted(registry))}")
-        op = builtin.op_for(work, len(inputs)) or (
-            registry[work] if isinstance(work, str) else work
-        )
-        if not callable(op):
-            raise ParamError(f"work must be an op, its name or a function: {checks.show(work)}")
+        op = builtin.find(work, len(inputs))
         if None in outputs or (None in inputs and not isinstance(op, Op)):
             raise ParamError("only an op's optional inputs may be None")
-        where, why = self._placed(work if isinstance(work, Prepared) else op, place)
-        reads = list(inputs)
+        where, why = self._placed(work, op, place)
         with self._lock:
             name = name or self._new_name(op)
-            prepare: Any
             if isinstance(op, Op):
-                op._match("input", op._inputs, inputs)
-                op._match("output", op._outputs, outputs)
-                op._check_kernel(where)
-                reads += [None] * (len(op._inputs) - len(inputs))
-                prepare = functools.partial(_prepare_op, op, op._complete(settings), where)
+                inputs = [*inputs, *[None] * (len(op._inputs) - len(inputs))]
+                prepare = op._for_node(inputs, outputs, settings, where)
             else:
-                prepare = functions.FunctionNode(f"node {name!r}", op, len(inputs), settings)
+                prepare = FunctionNode(f"node {name!r}", op, len(inputs), settings)
             lock = self._function_locks[op if inspect.isroutine(op) else id(op)]
             on_fabric = where == self._context.place != CPUPlace()
-            node = Node(name, prepare, reads, list(outputs), where, why, on_fabric, lock)
-            if isinstance(op, Op) and reads and op._inputs[-1].name == "img_size":
-                node.img_size = reads[-1]
+            node = Node(name, prepare, list(inputs), list(outputs), where, why, on_fabric, lock)
+            if isinstance(op, Op) and inputs and op._inputs[-1].name == "img_size":
+                node.img_size = inputs[-1]
             self._nodes.append(node)
             self._names[name] += 1
             for ref in (*node.reads, *outputs):
@@ -160,14 +150,12 @@ class Graph:
         plain = {ref: x for ref in plan.real if (x := bound(ref, given))._storage.delay is None}
         outputs = [ref for node in self._nodes for ref in node.outputs if ref in plain]
 
-        def unwritten(tensors: Bindings) -> list[Ref]:
-            tensors = {ref: x for ref, x in tensors.items() if x._storage.delay is None}
-            return [
-                r for r, x in tensors.items() if not any(x._overlaps(plain[o]) for o in outputs)
-            ]
+        def is_input(ref: Ref) -> bool:
+            x = bound(ref, given)
+            return x._storage.delay is None and not any(x._overlaps(plain[y]) for y in outputs)
 
-        inputs = unwritten({ref: x for ref, x in given.items() if isinstance(ref, Parameter)})
-        if not inputs and len(inputs := unwritten(plain)) != 1:
+        inputs: list[Ref] = [ref for ref in self._parameters if ref in given and is_input(ref)]
+        if not inputs and len(inputs := list(filter(is_input, plain))) != 1:
             raise GraphError(
                 f"the graph has {len(inputs)} inputs: make a parameter of each that a frame fills"
             )
@@ -214,23 +202,20 @@ class Graph:
                     f"{name}[{index}] must be a Tensor or a parameter, not {type(ref).__name__}"
                 )
 
-    def _placed(self, work: object, asked: Place | str | None) -> tuple[Place, str]:
+    def _placed(self, work: object, op: object, asked: Place | str | None) -> tuple[Place, str]:
         """Where a node runs, and why."""
         context = self._context
-        if not isinstance(work, Op):
+        if isinstance(work, Prepared) or not isinstance(op, Op):
             where = work.place if isinstance(work, Prepared) else CPUPlace()
-            what = (
-                f"its {type(work).__name__}" if isinstance(work, Prepared) else "a Python function"
-            )
+            why = f"a {op.name if isinstance(op, Op) else 'Python function'}"
             if asked is not None and resolve(asked) != where:
-                raise ParamError(f"place must be {where} for {what}, not {asked}")
-            return where, what
+                raise ParamError(f"place must be {where} for {why}, not {asked}")
+            return where, why
         if asked is not None:
             return context._within(asked), "as asked"
-        if kind_of(context.place) not in work._kinds:
+        if kind_of(context.place) not in op._kinds:
             return CPUPlace(), f"no kernel for {context.place}"
-        built_in = work.name in builtin.BUILT_IN and "fpga" in work._kinds
-        if built_in and not context._backend.has_kernel(work.name):
+        if op.name in ("resize", "yolo_box") and not context._backend.has_kernel(op.name):
             return CPUPlace(), "the overlay lacks its kernel"
         return context.place, "the context's place"
 
@@ -307,7 +292,3 @@ class Graph:
             raise GraphError("a node or a callback cannot wait for its own graph: use submit()")
         if self._queued is not None:
             self._queued.result()
-
-
-def _prepare_op(op: Op, settings: dict[str, Any], place: Place, inputs: Any, declared: Any) -> Any:
-    return op._prepare(settings, place, *inputs)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import numbers
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,13 +64,7 @@ class Op:
     both: the kinds of place on which the op can run.
     """
 
-    def __init__(
-        self,
-        name: str,
-        params: Sequence[Param],
-        prepare: Callable[..., Call],
-        kinds: Collection[str],
-    ) -> None:
+    def __init__(self, name: str, params: Sequence[Param], prepare: Function, kinds: list[str]):
         self.name, self.params, self._make_call, self._kinds = name, tuple(params), prepare, kinds
         self._inputs, self._outputs, self._settings = (
             [param for param in params if param.direction == direction]
@@ -88,11 +82,20 @@ class Op:
     def __repr__(self) -> str:
         return f"<Op {self.name} with kernels for {', '.join(self._kinds)}>"
 
+    def _for_node(
+        self, inputs: Sequence[Any], outputs: Sequence[Any], settings: dict[str, Any], place: Place
+    ) -> Function:
+        """Check a node's arguments, and give its `prepare`."""
+        self._match("input", self._inputs, inputs)
+        self._match("output", self._outputs, outputs)
+        self._check_kernel(place)
+        settings = self._complete(settings)
+        return lambda metas, declared: self._prepare(settings, place, *metas)
+
     def _check_kernel(self, place: Place) -> None:
         if kind_of(place) not in self._kinds:
-            raise ParamError(
-                f"{self.name} has no kernel for {place}, only for {', '.join(self._kinds)}"
-            )
+            kinds = ", ".join(self._kinds)
+            raise ParamError(f"{self.name} has no kernel for {place}, only for {kinds}")
 
     def _complete(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """All settings, with the defaults. None may be unknown, missing or of another type."""
@@ -126,7 +129,8 @@ class Op:
         metas = [None if x is None else Meta(x.shape, x.dtype) for x in inputs]
         for param, meta in zip(self._inputs, metas, strict=True):
             param._check(meta)
-        return self._make_call(place, *metas, **settings)
+        call: Call = self._make_call(place, *metas, **settings)
+        return call
 
 
 def register_op(
@@ -164,28 +168,22 @@ def register_op(
     if not all(map(callable, [infer, *kernels.values()])):
         raise ParamError("infer and each of the kernels must be a function")
     outputs = [param for param in params if param.direction == "output"]
-    prepare = functools.partial(_prepare_op, name, outputs, infer, dict(kernels))
+    functions = dict(kernels)
+
+    def prepare(place: Place, /, *inputs: Meta | None, **settings: Any) -> Call:
+        def given(function: Function) -> Function:
+            placed = {"place": place} if "place" in parameter_names(function) else {}
+            return functools.partial(function, **settings, **placed)
+
+        metas = _inferred(name, outputs, given(infer)(*inputs))
+        kernel = given(functions[kind_of(place)])
+        return Call(metas, lambda *arrays: fitted(name, kernel(*arrays), metas), fresh=False)
+
     op = registry[name] = Op(name, params, prepare, list(kernels))
     return op
 
 
-def _prepare_op(
-    name: str,
-    params: list[Param],
-    infer: Function,
-    kernels: Mapping[str, Function],
-    place: Place,
-    /,
-    *inputs: Meta | None,
-    **settings: Any,
-) -> Call:
-    infer, kernel = (
-        functools.partial(
-            f, **settings, **({"place": place} if "place" in parameter_names(f) else {})
-        )
-        for f in (infer, kernels[kind_of(place)])
-    )
-    inferred = infer(*inputs)
+def _inferred(name: str, params: list[Param], inferred: Any) -> list[Meta]:
     try:
         pairs = zip(params, [inferred] if len(params) == 1 else inferred, strict=True)
         stated = [(shape, dtype) for _, (shape, dtype) in pairs]
@@ -197,7 +195,7 @@ def _prepare_op(
     outputs = [Meta.checked(*pair) for pair in stated]
     for param, meta in zip(params, outputs, strict=True):
         param._check(meta)
-    return Call(outputs, lambda *x: fitted(name, kernel(*x), outputs), fresh=False)
+    return outputs
 
 
 def kind_of(place: Place) -> str:

@@ -212,13 +212,10 @@ class Tensor:
             profiling.count(copied_bytes=values.nbytes)
 
     def _extent(self) -> tuple[int, int]:
-        """The range of the storage from its lowest byte to its highest."""
-        shape, dtype = self._meta
+        """A range of the storage that holds all of its bytes."""
         if self._strides is None:
             return self._offset, self._offset + self._meta.nbytes
-        reaches = [(side - 1) * step for side, step in zip(shape, self._strides, strict=True)]
-        low, high = sum(min(n, 0) for n in reaches), sum(max(n, 0) for n in reaches)
-        return self._offset + low, self._offset + high + dtype.itemsize
+        return 0, self._storage.nbytes
 
     def _is_whole(self) -> bool:
         """Whether it is all of its storage, in order."""

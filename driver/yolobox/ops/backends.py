@@ -1,6 +1,8 @@
-"""The back end that serves a place."""
+"""The back end that serves a place, and the place of a user's own design."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from ..backend import Backend, Device
 from ..cpu import CpuBackend
@@ -19,7 +21,7 @@ def open_device(place: Place) -> Device:
     if is_cpu_place(place):
         return CpuBackend()
     try:
-        from ..fpga.backend import FpgaBackend  # here, since the CPU place needs NumPy alone
+        from ..fpga.backend import FpgaBackend  # The CPU place needs NumPy alone.
     except ModuleNotFoundError as error:
         if (error.name or "").startswith("yolobox"):
             raise
@@ -27,3 +29,14 @@ def open_device(place: Place) -> Device:
             f"place '{place}' needs the package {error.name}: pip install 'pynq-yolobox[sim]'"
         ) from error
     return FpgaBackend(place)
+
+
+def attach(overlay: Any) -> Place:
+    """The place on which ops use yolobox's kernels in a loaded `pynq.Overlay`.
+
+    The overlay may be of any subclass, such as `DpuOverlay`, with the kernels' hierarchies at any
+    depth. Nothing is downloaded.
+    """
+    from ..fpga.overlay import attach
+
+    return attach(overlay)
