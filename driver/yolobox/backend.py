@@ -33,6 +33,19 @@ class Frame(Protocol):
         """What a call does, where each part runs, and why there."""
 
 
+class Resizer(Protocol):
+    """A prepared `ResizeSpec`. Several threads may call it."""
+
+    def __call__(self, image: Array, out: Array) -> None:
+        """Write the result at the start of the C-contiguous `out`, whose other bytes may change.
+
+        The image is uint8 of the spec's shape, with any strides.
+        """
+
+    def steps(self) -> list[Step]:
+        """What a call does, where each part runs, and why there."""
+
+
 class Backend(Protocol):
     def decode(self, x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
         """Dense boxes and scores, shaped as `yolo_box` returns them."""
@@ -40,8 +53,8 @@ class Backend(Protocol):
     def prepare(self, spec: FrameSpec) -> Frame:
         """Work out all that holds for every frame of this description."""
 
-    def resize(self, image: Array, spec: ResizeSpec) -> Array:
-        """uint8 of `spec.out_shape`, from an image of `spec.shape` that may have any strides."""
+    def prepare_resize(self, spec: ResizeSpec) -> Resizer:
+        """Work out all that holds for every image of this description."""
 
     def layout(self, sizes: Sequence[int]) -> tuple[list[int], int]:
         """Where a frame's tensors of these byte counts are read best in one buffer; its size."""
@@ -64,9 +77,3 @@ class Device(Backend, Protocol):
 
     def has_kernel(self, op: str) -> bool:
         """Whether it can run "resize", or "yolo_box"."""
-
-    def resize_in_place(self, image: Array, room: Array, spec: ResizeSpec) -> bool:
-        """Resize by DMA to the start of the bytes `room`, or do nothing and give False.
-
-        Any of `room` may be written. The CPU reads neither array, and `room` is not invalidated.
-        """

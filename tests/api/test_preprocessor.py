@@ -125,3 +125,37 @@ def test_boxes_are_clipped_to_the_photo_and_not_to_the_input(clip_bbox, expected
     )
     np.testing.assert_allclose(post([head], (160, 640))[0].xyxy, [expected], atol=0.05)
     assert len(post([head - 20], (160, 640))[0]) == 0
+
+
+@pytest.mark.parametrize("input_scale", [None, 2**-7])
+def test_out_is_filled_and_returned(place, input_scale):
+    pre = letterboxer(input_scale=input_scale, place=place)
+    batch = np.stack([PHOTO, ~PHOTO])
+    out = np.ones(pre.output_shape(batch.shape), pre.dtype)
+    assert pre(batch, out=out) is out
+    np.testing.assert_array_equal(out, letterboxer(input_scale=input_scale, place="cpu")(batch))
+
+
+@pytest.mark.parametrize(
+    ("out", "message"),
+    [
+        (np.zeros((1, 48, 64, 3), np.uint8), r"out must be an array of int8 .* not uint8"),
+        (np.zeros((48, 64, 3), np.int8), r"shape \(1, 48, 64, 3\), not int8 \(48, 64, 3\)"),
+        ([0], r"out must be an array .* not \[0\]"),
+        (np.zeros((1, 48, 64, 6), np.int8)[..., ::2], "out must be writable, C-contiguous"),
+        (np.frombuffer(bytes(9216), np.int8).reshape(1, 48, 64, 3), "out must be writable"),
+    ],
+)
+def test_a_bad_out_starts_no_job(out, message):
+    pre = letterboxer(input_scale=1, place="sim")
+    pre(PHOTO)
+    with yb.profile() as work, pytest.raises(yb.ParamError, match=message):
+        pre(PHOTO, out=out)
+    assert work.register_writes == 0
+
+
+def test_out_may_not_overlap_the_photo(place):
+    pre, out = letterboxer(input_scale=1, place=place), np.zeros((1, 48, 64, 3), np.int8)
+    pre(out[0].view(np.uint8))
+    with pytest.raises(yb.ParamError, match="out must not share memory"):
+        pre(out[0].view(np.uint8), out=out)

@@ -81,17 +81,19 @@ def test_black_and_white_do_not_overflow(place):
     assert np.array_equal(yb.resize(image, (211, 97), place), opencv(image, (211, 97)))
 
 
-def test_swap_and_levels(place):
+def test_swap_and_lookup(place):
     rng = np.random.default_rng(5)
     for spec in (jobs.random_spec(rng, 40) for _ in range(30)):
         image = jobs.random_image(rng, spec)
         expected = opencv(image, (spec.out_cols, spec.out_rows)).reshape(spec.out_shape)
         if spec.swap_rb:
             expected = expected[..., [2, 1, 0, 3][: spec.channels]]
-        if spec.levels:
-            levels = np.frombuffer(spec.levels, np.uint8).reshape(256, -1)
-            expected = levels[expected, np.arange(spec.channels)]
-        assert np.array_equal(open_backend(resolve(place)).resize(image, spec), expected), spec
+        if spec.lookup:
+            lookup = np.frombuffer(spec.lookup, np.uint8).reshape(256, -1)
+            expected = lookup[expected, np.arange(spec.channels)]
+        out = np.empty(spec.out_shape, np.uint8)
+        open_backend(resolve(place)).prepare_resize(spec)(image, out)
+        assert np.array_equal(out, expected), spec
 
 
 def test_any_strides(place):

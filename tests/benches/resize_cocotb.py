@@ -26,7 +26,7 @@ async def random_jobs_under_random_stalls(dut):
 @cocotb.test
 async def jobs_back_to_back(dut):
     bench = await KernelBench.start(dut, 3)
-    await bench.run_back_to_back(jobs.resident_levels_jobs(bench.rng, bench.bus_bytes))
+    await bench.run_back_to_back(jobs.resident_lookup_jobs(bench.rng, bench.bus_bytes))
 
 
 @cocotb.test
@@ -62,7 +62,7 @@ async def full_rings_hold_the_input_back(dut):
 async def reset_in_mid_job(dut):
     bench = await KernelBench.start(dut, 6)
     for clocks in (3, 20, 45, 130):
-        spec = jobs.spec_of((25, 14), (13, 15), levels=bench.rng.bytes(768))
+        spec = jobs.spec_of((25, 14), (13, 15), lookup=bench.rng.bytes(768))
         load, image = jobs.jobs_of(bench.rng, [spec], bench.bus_bytes)
         bench.stall_streams()
         await bench.reset_during(load, clocks)
@@ -79,7 +79,7 @@ async def registers_and_done(dut):
     for offset in REGISTERS.values():
         assert await control.read_dword(offset) == 0x11223300 + offset
 
-    job = jobs.load_job(jobs.spec_of((5, 5), (3, 3), levels=bytes(768)), bench.bus_bytes)
+    job = jobs.load_job(jobs.spec_of((5, 5), (3, 3), lookup=bytes(768)), bench.bus_bytes)
     await bench.launch(job)
     await ClockCycles(dut.ap_clk, 50)
     assert not await control.read_dword(Control.AP_CTRL) & (ApCtrl.DONE | ApCtrl.IDLE)

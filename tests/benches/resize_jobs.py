@@ -5,8 +5,8 @@ import numpy as np
 from benches.job import Job
 from yolobox.golden import resize as golden
 from yolobox.hw.control import MAGIC, TRAILER, KernelId
-from yolobox.hw.resize import INTERFACE_VERSION, LOAD_LOOKUP, MAX_SIDE, REGISTERS
-from yolobox.hw.resize_jobs import Band, Room, bands, settings
+from yolobox.hw.resize import INTERFACE_VERSION, MAX_SIDE, REGISTERS
+from yolobox.hw.resize_jobs import LOAD_WRITES, Limit, bands, lookup_words
 from yolobox.spec.resize import ResizeSpec
 
 
@@ -20,8 +20,8 @@ def random_spec(rng, longest):
     sides = np.exp(rng.uniform(0, np.log(longest + 1), 4)).astype(int).tolist()
     channels = int(rng.choice([1, 3, 4]))
     swap_rb = bool(channels > 1 and rng.random() < 0.5)
-    levels = rng.bytes(256 * channels) if rng.random() < 0.3 else None
-    return spec_of(sides[:2], sides[2:], channels, swap_rb=swap_rb, levels=levels)
+    lookup = rng.bytes(256 * channels) if rng.random() < 0.3 else None
+    return spec_of(sides[:2], sides[2:], channels, swap_rb=swap_rb, lookup=lookup)
 
 
 def random_image(rng, spec):
@@ -38,26 +38,25 @@ def empty_job(bus_bytes):
 
 
 def load_job(spec, bus_bytes):
-    wanted = settings(spec, Band.whole(spec))
-    source = wanted.tables[LOAD_LOOKUP]
-    return Job(wanted.writes(LOAD_LOOKUP, len(source)), source, [_packet(b"", 0, bus_bytes)])
+    source = lookup_words(spec.lookup).tobytes()
+    return Job(LOAD_WRITES, source, [_packet(b"", 0, bus_bytes)])
 
 
 def image_jobs(rng, spec, bus_bytes, room=2**27):
-    """A job for each band of that many bytes. They need the spec's levels on chip."""
+    """A job for each band of that many bytes. They need the spec's lookup on chip."""
     image = random_image(rng, spec)
-    out = golden.resize(image, spec)
-    for band in bands(spec, Room(room), Room(room), bus_bytes):
-        source, part = image[band.source].tobytes(), out[band.target]
-        packet = _packet(part.tobytes(), len(part) * spec.out_cols, bus_bytes)
-        yield Job(settings(spec, band).writes(0, len(source)), source, [packet])
+    out = golden.resize(image, spec).tobytes()
+    for band in bands(spec, Limit(room), Limit(room), bus_bytes):
+        part = out[band.result.start : band.result.stop]
+        packet = _packet(part, len(part) // spec.channels, bus_bytes)
+        yield Job(band.writes, image[band.rows].tobytes(), [packet])
 
 
 def jobs_of(rng, specs, bus_bytes, **options):
-    """For each spec, the load of its levels if it has some, and its image."""
+    """For each spec, the load of its lookup if it has some, and its image."""
     found = []
     for spec in specs:
-        found += [load_job(spec, bus_bytes)] if spec.levels else []
+        found += [load_job(spec, bus_bytes)] if spec.lookup else []
         found += image_jobs(rng, spec, bus_bytes, **options)
     return found
 
@@ -66,10 +65,10 @@ def random_jobs(rng, bus_bytes, count, longest):
     return jobs_of(rng, [random_spec(rng, longest) for _ in range(count)], bus_bytes)
 
 
-def resident_levels_jobs(rng, bus_bytes):
-    """The levels outlast an empty job, an image that does not use them, and a change of size."""
-    levels = rng.bytes(768)
-    first, second = (spec_of((9, rows), (7, 5), levels=levels) for rows in (35, 4))
+def resident_lookup_jobs(rng, bus_bytes):
+    """The lookup outlast an empty job, an image that does not use them, and a change of size."""
+    lookup = rng.bytes(768)
+    first, second = (spec_of((9, rows), (7, 5), lookup=lookup) for rows in (35, 4))
     specs = (first, spec_of((6, 6), (8, 3)), second)
     images = [job for spec in specs for job in image_jobs(rng, spec, bus_bytes)]
     return [load_job(first, bus_bytes), empty_job(bus_bytes), *images]
@@ -82,8 +81,8 @@ def banded_jobs(rng, bus_bytes):
 
 
 def misframed_jobs(rng, bus_bytes):
-    """Packets of levels, then of an image, that end early and late. A good job follows each."""
-    load, image = jobs_of(rng, [spec_of((11, 7), (5, 9), levels=rng.bytes(768))], bus_bytes)
+    """Packets of lookup, then of an image, that end early and late. A good job follows each."""
+    load, image = jobs_of(rng, [spec_of((11, 7), (5, 9), lookup=rng.bytes(768))], bus_bytes)
     return [*load.misframed(bus_bytes), load, *image.misframed(bus_bytes), image]
 
 

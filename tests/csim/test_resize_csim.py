@@ -23,7 +23,7 @@ def test_random_jobs(bus_bytes, mode, tmp_path):
     work = [
         jobs.empty_job(bus_bytes)._replace(writes=[]),
         *jobs.random_jobs(rng, bus_bytes, count, longest),
-        *jobs.resident_levels_jobs(rng, bus_bytes),
+        *jobs.resident_lookup_jobs(rng, bus_bytes),
         *jobs.banded_jobs(rng, bus_bytes),
         *jobs.misframed_jobs(rng, bus_bytes),
     ]

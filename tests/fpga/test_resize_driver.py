@@ -1,6 +1,7 @@
 """The resize driver on the RTL: cycles, the cost of a frame, bands, and recovery."""
 
 import dataclasses
+import math
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from yolobox.fpga import buffers
 from yolobox.fpga.overlay import open_overlay
 from yolobox.fpga.resize import Resize
 from yolobox.golden import resize as golden
+from yolobox.hw.resize_jobs import packet_bytes
 from yolobox.sim.design import KERNELS
 from yolobox.sim.faults import Fault
 
@@ -35,20 +37,23 @@ def image_of(spec):
     return jobs.random_image(np.random.default_rng(spec.nbytes), spec)
 
 
-def allocate(kernel, nbytes):
-    return buffers.Span(buffers.allocate(kernel.device, nbytes), 0, nbytes)
+def device_array(kernel, shape, offset=0):
+    """It ends where the spare bytes for a trailer begin."""
+    end = offset + math.prod(shape)
+    return buffers.allocate(kernel.device, end)[offset:end].reshape(shape)
 
 
 def on_device(kernel, image, offset=0):
-    span = allocate(kernel, offset + image.nbytes).part(offset, image.nbytes)
-    span.array[...] = image.ravel()
-    return span
+    array = device_array(kernel, image.shape, offset)
+    array[...] = image
+    return array
 
 
 def checked_work(kernel, spec, image=None):
     image = image_of(spec) if image is None else image
+    out = np.empty(spec.out_shape, np.uint8)
     with yb.profile() as work:
-        out = kernel.resize(image, spec)
+        kernel.resize(image, out, spec)
     assert np.array_equal(out, golden.resize(image, spec))
     return work
 
@@ -94,17 +99,20 @@ def test_a_tiny_job_misses_the_cycle_rule_by_less_than_the_latency(kernel):
 def test_any_channels_and_colours_keep_to_the_rule_and_the_latency(kernel):
     rng = np.random.default_rng(1)
     for spec in [jobs.random_spec(rng, 300) for _ in range(40)]:
-        checked_work(kernel, spec)  # loads its levels
+        checked_work(kernel, spec)  # loads its lookup
         most = jobs.cycle_rule(spec, kernel.bus_bytes) + LATENCY[kernel.bus_bytes]
         assert checked_work(kernel, spec).cycles <= most, spec
 
 
 def test_a_repeated_size_sends_the_image_alone(kernel):
-    spec = jobs.spec_of((61, 47), (33, 20), swap_rb=True, levels=bytes(range(256)) * 3)
+    spec = jobs.spec_of((61, 47), (33, 20), swap_rb=True, lookup=bytes(range(256)) * 3)
     checked_work(kernel, spec)
     work = checked_work(kernel, spec)
     assert (work.register_writes, work.allocations) == (5, 0)
-    assert (work.bytes_in, work.bytes_out) == (spec.nbytes, kernel.target_bytes(spec))
+    assert (work.bytes_in, work.bytes_out) == (
+        spec.nbytes,
+        packet_bytes(spec.out_nbytes, kernel.bus_bytes),
+    )
     assert work.copied_bytes == spec.nbytes + spec.out_nbytes
 
     wider = checked_work(kernel, dataclasses.replace(spec, out_cols=50))
@@ -114,7 +122,7 @@ def test_a_repeated_size_sends_the_image_alone(kernel):
 @pytest.mark.parametrize(("offset", "copies"), [(0, 0), (32, 0), (3, 1)])
 def test_an_aligned_pynq_buffer_is_read_in_place(kernel, offset, copies):
     spec = jobs.spec_of((61, 47), (33, 20))
-    image = on_device(kernel, image_of(spec), offset).array.reshape(spec.shape)
+    image = on_device(kernel, image_of(spec), offset)
     checked_work(kernel, spec, image)
     assert checked_work(kernel, spec, image).copied_bytes == copies * spec.nbytes + spec.out_nbytes
 
@@ -124,15 +132,19 @@ def test_one_jobs_target_is_the_next_ones_source(place, length_bits):
     kernel = small_board(place, dma_length_bits=length_bits)
     there, back = jobs.spec_of((101, 130), (75, 201)), jobs.spec_of((75, 201), (33, 90))
     image = image_of(there)
-    middle, end = (allocate(kernel, kernel.target_bytes(spec)) for spec in (there, back))
+    middle, end = (device_array(kernel, spec.out_shape) for spec in (there, back))
     with yb.profile() as work:
-        kernel.resize_into(on_device(kernel, image), middle, there)
-        kernel.resize_into(middle, end, back)
-    expected = golden.resize(golden.resize(image, there), back)
-    assert end.array[: back.out_nbytes].tobytes() == expected.tobytes()
+        kernel.resize(on_device(kernel, image), middle, there)
+        kernel.resize(middle, end, back)
+    assert np.array_equal(end, golden.resize(golden.resize(image, there), back))
     assert work.copied_bytes == 0
-    with pytest.raises(yb.DeviceError, match="needs buffers of"):
-        kernel.resize_into(middle, end.part(0, back.out_nbytes), back)
+
+
+def test_a_target_with_no_room_for_the_trailer_keeps_the_bytes_after_it(kernel):
+    spec = jobs.spec_of((61, 47), (32, 20))
+    image, both = image_of(spec), on_device(kernel, np.full((2, *spec.out_shape), 7, np.uint8))
+    kernel.resize(image, both[0], spec)
+    assert np.array_equal(both[0], golden.resize(image, spec)) and (both[1] == 7).all()
 
 
 @pytest.mark.parametrize("in_place", [False, True])
@@ -142,7 +154,7 @@ def test_one_jobs_target_is_the_next_ones_source(place, length_bits):
 )
 def test_an_image_beyond_the_dmas_limit_runs_in_bands(place, source, target, in_place):
     kernel, spec = small_board(place, dma_length_bits=14), jobs.spec_of(source, target)
-    image = on_device(kernel, image_of(spec)).array.reshape(spec.shape) if in_place else None
+    image = on_device(kernel, image_of(spec)) if in_place else None
     assert max(spec.nbytes, spec.out_nbytes) > kernel.max_transfer
     checked_work(kernel, spec, image)
 
@@ -173,8 +185,8 @@ def test_the_largest_image(kernel):
 @pytest.mark.parametrize("accesses", range(0, 50, 3))
 def test_settings_are_sent_again_after_ctrl_c(kernel, accesses):
     rng = np.random.default_rng(3)
-    before = jobs.spec_of((30, 20), (19, 23), levels=rng.bytes(768))
-    spec = jobs.spec_of((31, 22), (18, 21), levels=rng.bytes(768))
+    before = jobs.spec_of((30, 20), (19, 23), lookup=rng.bytes(768))
+    spec = jobs.spec_of((31, 22), (18, 21), lookup=rng.bytes(768))
     checked_work(kernel, before)
     kernel.device.inject(Fault.CTRL_C, accesses)
     with pytest.raises(KeyboardInterrupt):

@@ -15,7 +15,7 @@ from ..spec.frame import FrameSpec, Rows
 from ..spec.resize import ResizeSpec
 from . import native, numpy_decode
 from .nms import finish
-from .resize import resize
+from .resize import CpuResizer
 
 _CACHE_LINE_BYTES = 64
 
@@ -34,11 +34,8 @@ class CpuBackend:
     def prepare(self, spec: FrameSpec) -> CpuFrame:
         return CpuFrame(spec)
 
-    def resize(self, image: Array, spec: ResizeSpec) -> Array:
-        return resize(image, spec)
-
-    def resize_in_place(self, image: Array, room: Array, spec: ResizeSpec) -> bool:
-        return False
+    def prepare_resize(self, spec: ResizeSpec) -> CpuResizer:
+        return CpuResizer(spec)
 
     def layout(self, sizes: Sequence[int]) -> tuple[list[int], int]:
         return head_offsets(sizes, _CACHE_LINE_BYTES)

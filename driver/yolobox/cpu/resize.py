@@ -17,7 +17,7 @@ class CpuResizer:
 
     def __init__(self, spec: ResizeSpec) -> None:
         self._spec, self._cv2 = spec, if_installed("cv2")
-        self._plain = not (spec.swap_rb or spec.levels or spec.scaling or any(spec.bars[:4]))
+        self._plain = spec == spec.bare()
 
     def __call__(self, image: Array, out: Array) -> None:
         spec, cv2 = self._spec, self._cv2
@@ -33,10 +33,3 @@ class CpuResizer:
 
     def steps(self) -> list[Step]:
         return [Step("resize", "cpu", "OpenCV" if self._cv2 else "NumPy, without OpenCV")]
-
-
-def resize(image: Array, spec: ResizeSpec) -> Array:
-    """As `backend.Backend.resize`."""
-    out = np.empty(spec.out_shape, np.uint8)
-    CpuResizer(spec)(image, out)
-    return out

@@ -15,7 +15,7 @@ from . import buffers, dense
 from .frame import FpgaFrame
 from .hierarchy import Kernel
 from .overlay import open_overlay
-from .resize import Resize
+from .resize import FpgaResizer, Resize
 from .yolo_box import YoloBox
 
 
@@ -36,11 +36,8 @@ class FpgaBackend:
     def prepare(self, spec: FrameSpec) -> FpgaFrame:
         return FpgaFrame(functools.partial(self.kernel, YoloBox), self._place, spec)
 
-    def resize(self, image: Array, spec: ResizeSpec) -> Array:
-        return self.kernel(Resize).resize(image, spec)
-
-    def resize_in_place(self, image: Array, room: Array, spec: ResizeSpec) -> bool:
-        return self.kernel(Resize).resize_in_place(image, room, spec)
+    def prepare_resize(self, spec: ResizeSpec) -> FpgaResizer:
+        return FpgaResizer(functools.partial(self.kernel, Resize), self._place, spec)
 
     def layout(self, sizes: Sequence[int]) -> tuple[list[int], int]:
         return head_offsets(sizes, self.kernel(YoloBox).bus_bytes)

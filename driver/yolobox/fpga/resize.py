@@ -1,31 +1,35 @@
-"""The driver of the resize kernel: what it holds on chip, and an image as one job or several."""
+"""The driver of the resize kernel, and a prepared resize as one job or several."""
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import math
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import profiling
+from ..backend import Step
 from ..errors import DeviceError
+from ..golden.resize import paint
+from ..hw import resize_jobs
 from ..hw.control import TRAILER, KernelId
 from ..hw.resize import INTERFACE_VERSION, MAX_SIDE, REGISTERS
-from ..hw.resize_jobs import Band, Room, Settings, bands, packet_bytes, settings
+from ..hw.resize_jobs import Band, Limit, packet_bytes
+from ..places import Place
 from ..spec import Array
 from ..spec.resize import ResizeSpec
-from .buffers import Span, Staging
+from .buffers import SPARE_BYTES, Span, Staging, locate, owner
 from .job import Job
 from .kernel import StreamKernel
 
 _log = logging.getLogger(__name__)
 
-_KEPT_TABLE_PACKETS = 8  # so that resizes which take turns on the chip copy no table again
-
 
 class Resize(StreamKernel):
-    """Resizes arrays, or spans that stay on the device. Several threads may call it."""
+    """The resize kernel. Several threads may call it."""
 
     bindto: ClassVar[list[str]] = [
         "xilinx.com:hls:resize:1.0",
@@ -35,126 +39,107 @@ class Resize(StreamKernel):
     registers = REGISTERS
     oldest_version = 2
     newest_version = INTERFACE_VERSION
-    least_room = 4 * 4 * MAX_SIDE  # half of that must hold two of the longest rows
+    least_room = 4 * 4 * MAX_SIDE  # Half of that must hold two of the longest rows.
 
     def __init__(self, description: dict[str, Any]) -> None:
         super().__init__(description)
-        self._source = Staging(self.device)  # for an image that cannot be read in place
-        self._target = Staging(self.device, for_results=True)
-        self._table_packets: dict[bytes, Staging] = {}  # oldest first
-        self._trailer = Staging(self.device, for_results=True)
+        self._source, self._target = Staging(self.device), Staging(self.device, for_results=True)
 
-    def resize(self, image: Array, spec: ResizeSpec) -> Array:
-        """As `backend.Backend.resize`. While CMA is out, it tries bands of half the size."""
-        return self.within_memory(lambda room: self._resize(image, spec, room))
+    def resize(self, image: Array, out: Array, spec: ResizeSpec) -> None:
+        """As `backend.Resizer`, for a spec that the kernel can do alone."""
+        source, target = self.locate(image), self.locate(out, SPARE_BYTES)
+        if target and target.nbytes < packet_bytes(spec.out_nbytes, self.bus_bytes):
+            target = None
+        self.within_memory(lambda most: self._resize(image, out, spec, source, target, most))
 
-    def target_bytes(self, spec: ResizeSpec) -> int:
-        """The length that `resize_into` needs of its target: the result and up to 31 bytes more."""
-        return packet_bytes(spec.out_nbytes, self.bus_bytes)
+    @contextlib.contextmanager
+    def cpu_writing(self, out: Array) -> Iterator[None]:
+        """Keep what the CPU writes to device memory from being lost to an invalidation."""
+        chunk = owner(out)[1]
+        with chunk.block.lock if chunk else contextlib.nullcontext():
+            if chunk:
+                chunk.will_write(0, chunk.nbytes)
+            yield
+        if not chunk and (span := locate(out, self.device)):
+            span.flush()
 
-    def resize_in_place(self, image: Array, room: Array, spec: ResizeSpec) -> bool:
-        """As `backend.Device.resize_in_place`."""
-        source, target = self.locate(image), self.locate(room)
-        if source is None or target is None or target.nbytes < self.target_bytes(spec):
-            return False
-        rooms = self._in_place(spec.row_bytes), self._in_place(spec.out_row_bytes)
-        try:
-            bands(spec, *rooms, self.bus_bytes)
-        except DeviceError:  # a short transfer cannot start from aligned rows alone
-            return False
-        self.resize_into(source, target, spec, unread=True)
-        return True
-
-    def resize_into(
-        self, source: Span, target: Span, spec: ResizeSpec, unread: bool = False
-    ) -> None:
-        """Resize the image at the start of `source` to the start of `target`, with no copy.
-
-        Both are aligned and do not overlap. All `target_bytes(spec)` of the target are written.
-        With `unread` it is left to the caller to invalidate them.
-        """
-        if source.nbytes < spec.nbytes or target.nbytes < self.target_bytes(spec):
-            raise DeviceError(
-                f"{self.name} needs buffers of {spec.nbytes:,} and {self.target_bytes(spec):,} "
-                f"bytes, not {source.nbytes:,} and {target.nbytes:,}"
-            )
-        rooms = self._in_place(spec.row_bytes), self._in_place(spec.out_row_bytes)
-        with self.lock:
-            # In this order, each band's pixels overwrite the trailer of the one before.
-            for band in bands(spec, *rooms, self.bus_bytes):
-                start = band.target.start * spec.out_row_bytes
-                nbytes = packet_bytes(len(band.target) * spec.out_row_bytes, self.bus_bytes)
-                self._job(spec, band, _rows(source, spec, band), target.part(start, nbytes), unread)
-
-    def _resize(self, image: Array, spec: ResizeSpec, room: int) -> Array:
-        in_place, located = self._in_place(spec.row_bytes), self.locate(image)
-        if min(in_place.step + 1, spec.rows) * spec.row_bytes > in_place.nbytes:
-            located = None  # a transfer cannot reach from an aligned row to every pair of rows
-        plan = bands(spec, Room(room) if located is None else in_place, Room(room), self.bus_bytes)
-        most = max(len(band.target) for band in plan) * spec.out_row_bytes
-        target = self._target.reserve(packet_bytes(most, self.bus_bytes))
-        out = np.empty(spec.out_shape, np.uint8)
-        for band in plan:
-            if located is None:
-                source = self._source.fill(image[band.source.start : band.source.stop])
-            else:
-                source = _rows(located, spec, band)
-            part = out[band.target.start : band.target.stop]
-            self._job(spec, band, source, target)
-            part[...] = target.array[: part.nbytes].reshape(part.shape)
-            profiling.count(copied_bytes=part.nbytes)
-        return out
-
-    def _in_place(self, row_bytes: int) -> Room:
-        """The room of a buffer that bands use where it lies, so from aligned rows only."""
-        return Room(self.max_transfer, self.alignment // math.gcd(self.alignment, row_bytes))
-
-    def _job(
-        self, spec: ResizeSpec, band: Band, source: Span, target: Span, unread: bool = False
-    ) -> None:
-        wanted = settings(spec, band)
-        self.recover()
-        stale = [
-            table
-            for table, data in wanted.tables.items()
-            if self.on_chip.get(f"table {table}") != data
-        ]
-        _log.debug("job of %d bytes: %s, %s, after loading %s", source.nbytes, spec, band, stale)
-        if sum(len(wanted.tables[table]) for table in stale) > self.max_transfer:
-            for table in stale:
-                self._load(wanted, [table])
-        elif stale:
-            self._load(wanted, stale)
-        self._exchange(wanted, 0, source, target, len(band.target) * spec.out_row_bytes, unread)
-
-    def _load(self, wanted: Settings, tables: list[int]) -> None:
-        source = self._table_packet(b"".join(wanted.tables[table] for table in tables))
-        for table in tables:
-            self.on_chip.pop(f"table {table}", None)  # should the job be interrupted
-        self._exchange(wanted, sum(tables), source, self._trailer.reserve(TRAILER.itemsize), 0)
-        self.on_chip.update((f"table {table}", wanted.tables[table]) for table in tables)
-
-    def _table_packet(self, data: bytes) -> Span:
-        packets = self._table_packets
-        if data not in packets:
-            if len(packets) == _KEPT_TABLE_PACKETS:
-                del packets[next(iter(packets))]
-            packets[data] = Staging(self.device)
-        return packets[data].span or packets[data].fill(np.frombuffer(data, np.uint8))
-
-    def _exchange(
+    def _resize(
         self,
-        wanted: Settings,
-        load: int,
-        source: Span,
-        target: Span,
-        pixel_bytes: int,
-        unread: bool = False,
+        image: Array,
+        out: Array,
+        spec: ResizeSpec,
+        source: Span | None,
+        target: Span | None,
+        most: int,
     ) -> None:
-        payload = packet_bytes(pixel_bytes, self.bus_bytes) - TRAILER.itemsize
-        writes = tuple(wanted.writes(load, source.nbytes))
-        self.run(Job(writes, source, target, payload, unread=unread))
+        """An array with no span goes through a staging buffer, of `most` bytes at the most."""
+        limits = (
+            self._limit(source, spec.row_bytes, most),
+            self._limit(target, spec.out_row_bytes, most),
+        )
+        bands = resize_jobs.bands(spec, *limits, self.bus_bytes)
+        if not bands and (source or target):  # A short transfer cannot keep to aligned rows.
+            return self._resize(image, out, spec, source if target else None, None, most)
+        if not bands:
+            raise DeviceError(
+                f"cannot resize {spec.cols}x{spec.rows} to {spec.out_cols}x{spec.out_rows} in "
+                f"transfers of {most:,} bytes: the overlay's DMA needs a wider length register"
+            )
+        _log.debug("%s in %d jobs", spec, len(bands))
+        self._load(spec.lookup)
+        if source is None and (chunk := owner(image)[1]):
+            chunk.refresh()
+        with target.chunk.device_write() if target and target.chunk else contextlib.nullcontext():
+            for band in bands:  # In this order, each overwrites the trailer of the one before.
+                self._run_band(image, out, band, source, target)
+
+    def _limit(self, span: Span | None, row_bytes: int, most: int) -> Limit:
+        if span is None:
+            return Limit(most)
+        return Limit(self.max_transfer, self.alignment // math.gcd(self.alignment, row_bytes))
+
+    def _load(self, lookup: bytes | None) -> None:
+        self.recover()
+        if lookup is not None and self.on_chip.get("lookup") != lookup:
+            self.on_chip.pop("lookup", None)
+            source = self._source.fill(resize_jobs.lookup_words(lookup))
+            self.run(Job(resize_jobs.LOAD_WRITES, source, self._target.reserve(TRAILER.itemsize)))
+            self.on_chip["lookup"] = lookup
+
+    def _run_band(
+        self, image: Array, out: Array, band: Band, source: Span | None, target: Span | None
+    ) -> None:
+        nbytes = packet_bytes(len(band.result), self.bus_bytes)
+        into = target.part(band.result.start, nbytes) if target else self._target.reserve(nbytes)
+        if source:
+            source = source.part(band.source.start, len(band.source))
+        else:
+            source = self._source.fill(image[band.rows.start : band.rows.stop])
+        unread = bool(target and target.chunk)
+        self.run(Job(band.writes, source, into, nbytes - TRAILER.itemsize, unread=unread))
+        if target is None:
+            with self.cpu_writing(out):
+                part: Array = np.ndarray(len(band.result), np.uint8, out, band.result.start)
+                part[:] = into.array[: part.nbytes]
+            profiling.count(copied_bytes=part.nbytes)
 
 
-def _rows(image: Span, spec: ResizeSpec, band: Band) -> Span:
-    return image.part(band.source.start * spec.row_bytes, len(band.source) * spec.row_bytes)
+class FpgaResizer:
+    """Implements `backend.Resizer`. The arrays may be views of a pool's chunks, in any state."""
+
+    def __init__(self, kernel: Callable[[], Resize], place: Place, spec: ResizeSpec) -> None:
+        self._kernel, self._place, self._spec = kernel, place, spec
+        self._paints = spec.planar or any(spec.bars[:4])
+
+    def __call__(self, image: Array, out: Array) -> None:
+        spec = self._spec
+        if not self._paints:
+            return self._kernel().resize(image, out, spec)
+        pixels = np.empty(spec.bare().out_shape, np.uint8)
+        self._kernel().resize(image, pixels, spec.bare())
+        with self._kernel().cpu_writing(out):
+            paint(pixels, out, spec)
+
+    def steps(self) -> list[Step]:
+        painting = [Step("scale and pad", "cpu", "the kernel makes no floats and no bars")]
+        return [Step("resize", str(self._place), "it has the kernel"), *painting * self._paints]

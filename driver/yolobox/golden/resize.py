@@ -46,8 +46,8 @@ def paint(pixels: Array, out: Array, spec: ResizeSpec) -> Array:
         table = spec.scaling.table()
         result = planes = np.ndarray((channels, height, width), np.float32, out)
     else:
-        levels = spec.levels or np.arange(256, dtype=np.uint8).repeat(channels).tobytes()
-        table = np.frombuffer(levels, np.uint8).reshape(256, channels)
+        lookup = spec.lookup or np.arange(256, dtype=np.uint8).repeat(channels).tobytes()
+        table = np.frombuffer(lookup, np.uint8).reshape(256, channels)
         result = np.ndarray(spec.out_shape, np.uint8, out)
         planes = result.transpose(2, 0, 1)
     left, top, _, _, value = spec.bars

@@ -15,7 +15,7 @@ from ..spec import MAX_IMAGE_SIDE, Array
 from ..spec.resize import ResizeSpec
 from ..support import checks
 from ..support.images import checked_image, image_shape
-from .backends import open_backend, open_device
+from .backends import open_backend
 from .dispatch import Call, dispatch
 
 log = logging.getLogger(__name__)
@@ -47,13 +47,15 @@ def resize(image: ArrayLike, size: tuple[int, int], place: places.PlaceLike = No
         log.debug("resize on %s: %s", where, spec)
 
         def kernel(image: Array) -> list[Array]:
-            return [open_backend(where).resize(image.reshape(spec.shape), spec).reshape(shape)]
+            fill(image, out := [np.empty(shape, np.uint8)])
+            return out
 
-        def fill(image: Array, out: list[Array]) -> bool:
-            return open_device(where).resize_in_place(image, out[0], spec)
+        def fill(image: Array, out: list[Array]) -> None:
+            open_backend(where).prepare_resize(spec)(image.reshape(spec.shape), out[0])
 
-        on_fabric = places.is_fpga_place(where)
-        return Call([(shape, np.uint8)], kernel, spec, fill if on_fabric else None)
+        return Call(
+            [(shape, np.uint8)], kernel, spec, fill if places.is_fpga_place(where) else None
+        )
 
     return dispatch(prepare, place, {"image": image}, checked_image)
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..backend import Backend, Step
+from ..backend import Backend, Resizer, Step
 from ..cpu import CpuBackend
 from ..spec import Array, HeadSpec
 from ..spec.frame import FrameSpec, Rows
@@ -38,8 +38,8 @@ class SplitBackend:
     def prepare(self, spec: FrameSpec) -> SplitFrame:
         return SplitFrame(self._backends, spec)
 
-    def resize(self, image: Array, spec: ResizeSpec) -> Array:
-        return self._backends[0].resize(image, spec)  # One image is no batch.
+    def prepare_resize(self, spec: ResizeSpec) -> Resizer:
+        return self._backends[0].prepare_resize(spec)  # One image is no batch.
 
 
 class SplitFrame:

@@ -112,7 +112,8 @@ def _cutoff(place: Place) -> None:
 
 def _resize(place: Place, channels: int) -> None:
     for image, spec in jobs.images(channels):
-        got = open_backend(place).resize(image, spec)
+        got = np.empty(spec.out_shape, np.uint8)
+        open_backend(place).prepare_resize(spec)(image, got)
         _compare("pixels", got, golden_resize.resize(image, spec), spec)
 
 

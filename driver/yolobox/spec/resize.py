@@ -50,9 +50,13 @@ class ResizeSpec:
     out_cols: int
     swap_rb: bool = False  # exchange channels 0 and 2; never with one channel
     # uint8 [256, channels]: what each value becomes, by its channel after the swap.
-    levels: bytes | None = field(default=None, repr=False)
+    lookup: bytes | None = field(default=None, repr=False)
     bars: Bars = field(default_factory=Bars)
-    scaling: Scaling | None = None  # the formula of `levels`, or without those of float32 planes
+    scaling: Scaling | None = None  # the formula of `lookup`, or without those of float32 planes
+
+    def bare(self) -> ResizeSpec:
+        """The resize alone, which leaves channels and values as they are and adds no bars."""
+        return ResizeSpec(*self.shape, self.out_rows, self.out_cols)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -61,7 +65,7 @@ class ResizeSpec:
     @property
     def planar(self) -> bool:
         """Whether the result is float32 [C, H, W], and not bytes of `out_shape`."""
-        return self.scaling is not None and self.levels is None
+        return self.scaling is not None and self.lookup is None
 
     @property
     def out_shape(self) -> tuple[int, int, int]:
