@@ -1,7 +1,6 @@
 """The extension's `Kernels`, answered by a running runner.cpp."""
 
 import ctypes
-import functools
 import itertools
 import struct
 from types import SimpleNamespace
@@ -10,6 +9,7 @@ import numpy as np
 
 from yolobox.spec.frame import Rows
 
+COLUMNS = ("image", "row", "class_id", "score", "box")
 CANDIDATE = np.dtype(
     [("row", "i8"), ("image", "i4"), ("class_id", "i4"), ("score", "f4"), ("box", "f4", 4)],
     align=True,
@@ -30,24 +30,18 @@ class Remote:
         return decode
 
     def selector(self, selection):
-        finish = functools.partial(self._finish, selection)
+        def finish(columns, sizes):
+            found = np.zeros(len(columns[0]), CANDIDATE)
+            for name, column in zip(COLUMNS, columns, strict=True):
+                found[name] = column
+            return _rows(self._call(b"finish", sizes, _text(selection), found.tobytes()), sizes)
 
-        def suppress(found, images):
-            kept = finish(found, np.ones((images, 2), np.int32))
-            if selection["nms"] != "matrix":
-                kept = kept[np.lexsort((kept["class_id"], kept["image"]))]
-            out = np.column_stack([kept["class_id"].astype("f4"), kept["score"], kept["box"]])
-            return out, np.bincount(kept["image"], minlength=images).astype("i4"), kept["row"]
-
-        return SimpleNamespace(
-            finish=lambda found, sizes: _rows(finish(found, sizes), len(sizes)), suppress=suppress
-        )
+        return SimpleNamespace(finish=finish)
 
     def frame(self, parts, selection):
         def run(tensors, sizes):
             described = [_text(selection), bytes([len(parts)]), *map(_text, parts)]
-            (kept,) = self._call(b"frame", sizes, *described, *tensors)
-            return _rows(np.frombuffer(kept, CANDIDATE), len(sizes))
+            return _rows(self._call(b"frame", sizes, *described, *tensors), sizes)
 
         return SimpleNamespace(run=run)
 
@@ -57,13 +51,6 @@ class Remote:
         packed = [struct.pack("3i", size, a // 4, b // 4) for size, a, b in axes]
         (written,) = self._call(b"copy", to, source, struct.pack("2i", to_origin, origin), *packed)
         ctypes.memmove(to, bytes(written), len(written))
-
-    def _finish(self, selection, columns, sizes):
-        found = np.zeros(len(columns[0]), CANDIDATE)
-        for name, column in zip(("image", "row", "class_id", "score", "box"), columns, strict=True):
-            found[name] = column
-        (kept,) = self._call(b"finish", sizes, _text(selection), found.tobytes())
-        return np.frombuffer(kept, CANDIDATE)
 
     def _call(self, *parts):
         self.process.stdin.write(struct.pack("I", len(parts)))
@@ -88,8 +75,9 @@ def _text(settings):
     return "\n".join(map(" ".join, lines)).encode()
 
 
-def _rows(kept, images):
-    each = (kept[kept["image"] == image] for image in range(images))
+def _rows(reply, sizes):
+    kept = np.frombuffer(reply[0], CANDIDATE)
+    each = (kept[kept["image"] == image] for image in range(len(sizes)))
     return [
         Rows(*(own[name].copy() for name in ("box", "score", "class_id", "row"))) for own in each
     ]

@@ -8,8 +8,9 @@ import pytest
 import yolobox as yb
 from accuracy import SHARED
 from cpu import plain_nms
-from yolobox.cpu.nms import suppress
+from yolobox.cpu.nms import finish
 from yolobox.spec import Candidates
+from yolobox.spec.frame import FrameSpec
 from yolobox.spec.selection import Selection
 
 pytestmark = [pytest.mark.usefixtures("implementation"), pytest.mark.filterwarnings("error")]
@@ -93,12 +94,12 @@ def test_the_order_and_storage_of_the_candidates_do_not_matter(kind):
     image, class_id, row = np.indices(scores.shape).reshape(3, -1)
     ordered = Candidates(image, row, class_id, scores.ravel(), boxes[image, row])
     settings = Selection(kind, 0.1, 100, 40, nms_threshold=0.5, background_label=-1)
-    want = suppress(ordered, len(boxes), settings)
-    assert len(want[0])
+    spec, sizes = FrameSpec((), settings), np.ones((len(boxes), 2), np.int32)
+    want = finish(ordered, sizes, spec)
+    assert len(want[0].row)
     order = rng.permutation(len(row))
     shuffled = Candidates(*(column[order][::-1] for column in ordered))
-    for ours, theirs in zip(suppress(shuffled, len(boxes), settings), want, strict=True):
-        np.testing.assert_array_equal(ours, theirs)
+    np.testing.assert_equal(finish(shuffled, sizes, spec), want)
 
 
 def test_a_job_for_several_threads_equals_its_images_one_by_one():

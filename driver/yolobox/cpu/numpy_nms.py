@@ -5,22 +5,24 @@ from __future__ import annotations
 import numpy as np
 
 from ..spec import Array, Candidates
+from ..spec.fit import undo_letterbox
+from ..spec.frame import FrameSpec, Rows
 from ..spec.selection import Selection
 
 
-def suppress(
-    candidates: Candidates, images: int, settings: Selection
-) -> tuple[Array, Array, Array]:
-    """As `nms.suppress`."""
-    image, row, class_id, score, box = candidates
+def finish(found: Candidates, sizes: Array, spec: FrameSpec) -> list[Rows]:
+    """As `nms.finish`."""
+    if spec.letterbox:
+        found = undo_letterbox(found, sizes, spec.letterbox, spec.clip)
+    (image, row, class_id, score, box), settings = found, spec.selection
     passing = score > np.float32(settings.score_threshold)
     order = np.flatnonzero(passing & (class_id != settings.background_label))
     order = order[np.lexsort((row[order], -score[order], class_id[order], image[order]))]
 
-    score = score.copy()
-    stays = np.zeros(len(score), bool)
+    score, stays = score.copy(), np.zeros(len(score), bool)
+    changes = np.flatnonzero(np.diff(image[order]) | np.diff(class_id[order])) + 1
     with np.errstate(all="ignore"):
-        for group in _runs(order, image, class_id):
+        for group in np.split(order, changes):
             best = _top(group, settings.nms_top_k)
             corners = box[best].T.copy()
             if settings.nms == "matrix":
@@ -29,20 +31,11 @@ def suppress(
             else:
                 stays[best if settings.nms == "none" else best[_greedy(corners, settings)]] = True
 
-    chosen = []
-    for group in _runs(order[stays[order]], image):
-        ranking = np.lexsort((row[group], class_id[group], -score[group]))
-        ranking = _top(ranking, settings.keep_top_k)
-        chosen.append(group[ranking if settings.nms == "matrix" else np.sort(ranking)])
-    final = np.concatenate(chosen)
-    out = np.column_stack([class_id[final].astype(np.float32), score[final], box[final]])
-    return out, np.bincount(image[final], minlength=images).astype(np.int32), row[final]
-
-
-def _runs(order: Array, *keys: Array) -> list[Array]:
-    """`order`, cut wherever one of the keys changes."""
-    changes = np.any([np.diff(key[order]) for key in keys], axis=0)
-    return np.split(order, np.flatnonzero(changes) + 1)
+    order = order[stays[order]]
+    order = order[np.lexsort((row[order], class_id[order], -score[order], image[order]))]
+    each = np.split(order, np.searchsorted(image[order], range(len(sizes))))[1:]
+    chosen = (_top(own, settings.keep_top_k) for own in each)
+    return [Rows(box[own], score[own], class_id[own], row[own]) for own in chosen]
 
 
 def _top(ranked: Array, limit: int) -> Array:
@@ -69,7 +62,6 @@ def _greedy(boxes: Array, settings: Selection) -> Array:
 
 def _decay(boxes: Array, settings: Selection) -> Array:
     """Matrix NMS's factor for each of the boxes [4, K], which are sorted by falling score."""
-    one = np.float32(1)
     largest = np.zeros(boxes.shape[1], np.float32)  # IoU with any earlier box
     least = np.full(boxes.shape[1], 0 if settings.use_gaussian else 1, np.float32)
     for j in range(boxes.shape[1] - 1):
@@ -77,9 +69,7 @@ def _decay(boxes: Array, settings: Selection) -> Array:
         if settings.use_gaussian:  # the least exponent gives the least factor
             term = (largest[j] * largest[j] - iou * iou) * np.float32(settings.gaussian_sigma)
         else:  # Paddle's constants are doubles here
-            term = ((one - iou.astype(np.float64)) / (1 - np.float64(largest[j]))).astype(
-                np.float32
-            )
+            term = ((1 - iou.astype(float)) / (1 - np.float64(largest[j]))).astype(np.float32)
         np.fmin(least[j + 1 :], term, out=least[j + 1 :])
         np.fmax(largest[j + 1 :], iou, out=largest[j + 1 :])
     return np.exp(least.astype(np.float64)).astype(np.float32) if settings.use_gaussian else least

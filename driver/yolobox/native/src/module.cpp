@@ -76,35 +76,6 @@ py::list finish(const Selector& selector, const py::sequence& columns,
   return rows_of(without_gil(work), images);
 }
 
-// Gives the rows, counts and box numbers of Paddle's NMS ops, whose greedy rows go by class.
-py::tuple suppress(const Selector& selector, const py::sequence& columns, Index images) {
-  const std::vector<Candidate> found = candidates_of(columns);
-  const std::vector<int32_t> no_photos(2 * images, 1);
-  const std::vector<Candidate> kept = without_gil([&](Interrupt& stop) {
-    std::vector<Candidate> rows = selector.finish(found, no_photos.data(), images, stop);
-    if (selector.nms().is_matrix()) return rows;
-    std::stable_sort(rows.begin(), rows.end(), [](const Candidate& a, const Candidate& b) {
-      return a.image != b.image ? a.image < b.image : a.class_id < b.class_id;
-    });
-    return rows;
-  });
-  float* out;
-  int32_t* counts;
-  int64_t* rows;
-  const Index count = kept.size();
-  py::tuple arrays = py::make_tuple(new_array(out, {count, 2 + kBoxFields}),
-                                    new_array(counts, {images}), new_array(rows, {count}));
-  std::fill_n(counts, images, 0);
-  for (const Candidate& row : kept) {
-    *out++ = row.class_id;
-    *out++ = row.score;
-    out = std::copy_n(row.box, kBoxFields, out);
-    ++counts[row.image];
-    *rows++ = row.row;
-  }
-  return arrays;
-}
-
 py::list call_frame(const Frame& frame, const py::sequence& tensors,
                     const py::buffer& photo_sizes) {
   const std::vector<TensorSize>& expected = frame.tensors();
@@ -161,7 +132,7 @@ Prepared prepare(const Kernels& kernels, const py::dict& fields) {
 
 void bind_cpu(py::module_& module) {
   py::class_<Decoder>(module, "Decoder").def("__call__", call_decoder);
-  py::class_<Selector>(module, "Selector").def("finish", finish).def("suppress", suppress);
+  py::class_<Selector>(module, "Selector").def("finish", finish);
   py::class_<Frame>(module, "Frame").def("run", call_frame);
   py::class_<Kernels>(module, "Kernels")
       .def_readonly("name", &Kernels::name)

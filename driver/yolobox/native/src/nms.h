@@ -20,8 +20,6 @@ class Nms {
   // Reads a `Selection`.
   Nms(const Kernels&, const Settings&);
 
-  bool is_matrix() const { return kind_ == Kind::kMatrix; }
-
   // Appends the rows that stay, best first. The entries may be in any order.
   void choose(const std::vector<Entry>&, Boxes&, int32_t image, std::vector<Candidate>& kept,
               Interrupt&) const;

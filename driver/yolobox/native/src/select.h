@@ -13,8 +13,6 @@ class Selector {
   // Reads a `Selection`, and the `letterbox` and `clip` of a `FrameSpec`.
   Selector(const Kernels&, const Settings&);
 
-  const Nms& nms() const { return nms_; }
-
   // No score that is at or below this can be chosen.
   float threshold() const { return threshold_; }
 
