@@ -4,7 +4,6 @@ set processing_system zynq_ultra_ps_e
 set bus_bits 128
 set clock_mhz 200
 set max_clock_mhz 333
-set io_pll_mhz 1000
 set dma_length_bits 26
 set cma_mib 1000
 # 75 % of the peak rate of 64-bit DDR4 at 2,400 MT/s

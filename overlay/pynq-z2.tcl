@@ -4,7 +4,6 @@ set processing_system processing_system7
 set bus_bits 64
 set clock_mhz 100
 set max_clock_mhz 250
-set io_pll_mhz 1000
 set dma_length_bits 26
 set cma_mib 128
 # 75 % of the peak rate of 16-bit DDR3 at 1,050 MT/s

@@ -81,6 +81,7 @@ def build_ip(launcher: list[str], kernel: str, folder: Path, settings: dict[str,
     log = folder / f"{kernel}.log"
     run(launcher, "hls/build.tcl", log, settings | {"KERNEL": kernel})
     vendor_files.check_loops(log)
+    vendor_files.check_clock(log)
     header = folder / kernel / f"solution/impl/misc/drivers/{kernel}_v1_0/src/x{kernel}_hw.h"
     vendor_files.check_registers(kernel, ROOT / f"hls/{kernel}/{kernel}_interface.hpp", header)
 

@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 from yolobox.boards import Board
 
-REFERENCE_MHZ = 100  # PL clock 0, from which the overlay's MMCM makes its clock
+REFERENCE_MHZ = 100  # pynq's default for PL clock 0, from which an MMCM makes the overlay's clock
 
-_DIVISOR = {
-    "processing_system7": "PCW_FCLK0_PERIPHERAL_DIVISOR",
-    "zynq_ultra_ps_e": "PSU__CRL_APB__PL0_REF_CTRL__DIVISOR",
+_CLOCK_ENABLE = {
+    "processing_system7": "PCW_FPGA_FCLK0_ENABLE",
+    "zynq_ultra_ps_e": "PSU__FPGA_PL0_ENABLE",
 }
 
 
@@ -33,6 +33,13 @@ def check_loops(log: Path) -> None:
         raise BuildError(f"a loop missed II=1: '{missed[0]}'; see {log}")
     if not results:
         raise BuildError(f"cannot confirm II=1: {log} tells of no pipelined loop")
+
+
+def check_clock(log: Path) -> None:
+    """Every loop fits the clock. Told to keep II=1, Vitis gives up the clock and only warns."""
+    warning = re.search(r"\[HLS 200-(?:871|887)\].*", log.read_text(errors="replace"))
+    if warning:
+        raise BuildError(f"a loop misses the clock: try a lower CLOCK_MHZ; {warning[0]}; see {log}")
 
 
 def check_registers(kernel: str, ours: Path, theirs: Path) -> None:
@@ -58,10 +65,10 @@ def check_timing(report: Path) -> None:
 
 
 def handoff(hwh: Path, board: Board, kernels: Iterable[str]) -> bytes:
-    """Vivado's .hwh, checked for what the driver needs, and with the board's own clock divisors.
+    """Vivado's .hwh, checked for what the driver needs, and with PL clock 0 left to pynq.
 
-    pynq applies the divisors to the PLL as the board booted it. Vivado chose them for a PLL rate
-    of its own, which never reaches the board.
+    Vivado's divisors suit a PLL rate of its own, which never reaches the board. For a clock that
+    is marked as disabled, pynq works out divisors for 100 MHz from the live PLL, and enables it.
     """
     try:
         root = ElementTree.parse(hwh).getroot()
@@ -73,10 +80,9 @@ def handoff(hwh: Path, board: Board, kernels: Iterable[str]) -> bytes:
         for block in ("kernel", "dma", "reset"):
             if f"/{kernel}/{block}" not in blocks:
                 raise BuildError(f"{hwh} gives {kernel}/{block} no registers")
-    for number, divisor in enumerate((board.io_pll_mhz // REFERENCE_MHZ, 1)):
-        name = f"{_DIVISOR[board.processing_system]}{number}"
-        parameter = root.find(f".//PARAMETER[@NAME='{name}']")
-        if parameter is None:
-            raise BuildError(f"{hwh} has no {name}, which pynq needs to set the clock")
-        parameter.set("VALUE", str(divisor))
+    name = _CLOCK_ENABLE[board.processing_system]
+    parameter = root.find(f".//PARAMETER[@NAME='{name}']")
+    if parameter is None:
+        raise BuildError(f"{hwh} has no {name}, which pynq needs to set the clock")
+    parameter.set("VALUE", "0")
     return ElementTree.tostring(root, encoding="unicode").encode()

@@ -1,12 +1,13 @@
 """Places, and the board descriptions behind them."""
 
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from yolobox import boards
+from yolobox import boards, places
 from yolobox.errors import ParamError
 from yolobox.places import CPUPlace, FPGAPlace, SimPlace, is_cpu_place, is_fpga_place, resolve
 
@@ -16,6 +17,8 @@ def plain_host(monkeypatch, tmp_path):
     monkeypatch.delenv("YOLOBOX_PLACE", raising=False)
     monkeypatch.delenv("BOARD", raising=False)
     monkeypatch.setattr(boards, "_DEVICE_TREE_NAME", tmp_path / "pynq_board")
+    monkeypatch.setattr(boards, "_XRT_NAME", tmp_path / "xocl.txt")
+    places._explain_cpu.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -62,25 +65,69 @@ def test_default_comes_from_the_environment(monkeypatch):
         resolve(None)
 
 
-def test_default_is_the_board_once_its_overlay_is_installed(monkeypatch, tmp_path):
-    assert "pynq-z2" in boards.names()
-    (tmp_path / "pynq-z2.tcl").write_text((boards.OVERLAY_DIR / "pynq-z2.tcl").read_text())
+@pytest.fixture
+def overlays(monkeypatch, tmp_path):
+    """A folder with the boards' descriptions and no bitstream."""
+    for name in boards.names():
+        shutil.copy(boards.OVERLAY_DIR / f"{name}.tcl", tmp_path)
     monkeypatch.setattr(boards, "OVERLAY_DIR", tmp_path)
-    (tmp_path / "pynq_board").write_text("Pynq-Z2\0")
-    (tmp_path / "pynq-z2.bit").touch()
-    assert resolve(None) == CPUPlace()
-    (tmp_path / "pynq-z2.hwh").touch()
+    return tmp_path
+
+
+def test_default_is_the_board_once_its_overlay_is_installed(overlays, caplog):
+    (overlays / "pynq_board").write_text("Pynq-Z2\0")
+    (overlays / "pynq-z2.bit").touch()
+    assert resolve(None) == resolve(None) == CPUPlace()
+    (overlays / "pynq-z2.hwh").touch()
     assert resolve(None) == FPGAPlace(0)
-    (tmp_path / "pynq_board").write_text("ZCU111\0")
+    (overlays / "pynq_board").write_text("ZCU111\0")
     assert resolve(None) == CPUPlace()
+    not_built, unknown = caplog.messages
+    assert f"on the CPU, since the overlay {overlays}/pynq-z2.bit and its .hwh" in not_built
+    assert "on the CPU, since the board 'zcu111' is none of" in unknown
+
+
+def test_the_cpu_needs_no_excuse_on_a_laptop_or_when_it_is_named(monkeypatch, caplog):
+    assert resolve(None) == CPUPlace()
+    monkeypatch.setenv("BOARD", "ZCU111")
+    assert resolve("cpu") == CPUPlace()
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    ("variable", "device_tree", "xrt", "name"),
+    [
+        ("ZCU104", "Pynq-Z2\0", "KV260\n", "zcu104"),
+        ("KV260", "ZCU111\0", None, "kv260"),
+        ("mine", "Pynq-Z1\0", "KV260\n", "pynq-z1"),
+        ("", None, "KR260\r\n", "kr260"),
+        ("", "custom\0", "KV260\n", "kv260"),
+    ],
+)
+def test_the_host_has_the_first_known_name(monkeypatch, tmp_path, variable, device_tree, xrt, name):
+    monkeypatch.setenv("BOARD", variable)
+    for file, text in (("pynq_board", device_tree), ("xocl.txt", xrt)):
+        if text:
+            (tmp_path / file).write_text(text)
+    assert boards.host().name == name
+
+
+@pytest.mark.parametrize(("name", "other"), [("kr260", "kv260"), ("pynq-z1", "pynq-z2")])
+def test_a_board_takes_the_overlay_of_another_with_its_chip(overlays, name, other):
+    board = boards.load(name)
+    assert board.part == boards.load(other).part
+    assert board.bitstream.stem == name
+    for built in (other, name):
+        (overlays / f"{built}.bit").touch()
+        assert board.bitstream.stem == built
 
 
 def test_every_board_is_described():
     found = {
         board.name: (board.bus_bytes, board.clock_mhz) for board in map(boards.load, boards.names())
     }
-    wide = (16, 200)
-    assert found == {"pynq-z2": (8, 100), "kv260": wide, "zcu104": wide, "ultra96": wide}
+    narrow = dict.fromkeys(["pynq-z1", "pynq-z2"], (8, 100))
+    assert found == narrow | dict.fromkeys(["kr260", "kv260", "zcu104", "ultra96"], (16, 200))
 
 
 def test_places_need_no_pynq():

@@ -5,7 +5,7 @@ source [file join [file dirname [file normalize [info script]]] yolobox.tcl]
 
 # The two procedures below add the processor as `ps`, with the HP ports of the numbers in `ports`,
 # and return its names for things. They need no board files: the board has set up its DDR and pins
-# by the time that an overlay loads, and pynq takes only clock divisors and port widths from one.
+# by the time that an overlay loads, and pynq takes only clock rates and port widths from one.
 
 proc yolobox::Add_processing_system7 {ports bus_bits reference_mhz} {
     set settings [list PCW_USE_M_AXI_GP0 1 PCW_EN_CLK0_PORT 1 PCW_EN_RST0_PORT 1 \

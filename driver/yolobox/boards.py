@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from .errors import ParamError
 from .support.resources import OVERLAY_DIR
 
 _DEVICE_TREE_NAME = Path("/proc/device-tree/chosen/pynq_board")
+_XRT_NAME = Path("/etc/xocl.txt")
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,10 @@ class Board:
     bus_bits: int
     clock_mhz: int
     max_clock_mhz: int
-    io_pll_mhz: int
     dma_length_bits: int
     cma_mib: int
     ddr_mb_per_s: int
+    same_as: str = ""  # another board with this chip, whose overlay runs here too
 
     @property
     def bus_bytes(self) -> int:
@@ -39,11 +42,15 @@ class Board:
     @property
     def bitstream(self) -> Path:
         """Where this board's built overlay lies, if there is one."""
-        return OVERLAY_DIR / f"{self.name}.bit"
+        own, shared = OVERLAY_DIR / f"{self.name}.bit", OVERLAY_DIR / f"{self.same_as}.bit"
+        return shared if shared.is_file() and not own.is_file() else own
 
     @property
     def has_overlay(self) -> bool:
         return self.bitstream.is_file() and self.bitstream.with_suffix(".hwh").is_file()
+
+
+_NUMBERS = {field.name for field in fields(Board) if field.type == "int"}
 
 
 @functools.cache
@@ -57,16 +64,24 @@ def load(name: str) -> Board:
     if name not in names():
         raise ParamError(f"unknown board {name!r}: choose from {', '.join(names())}")
     text = (OVERLAY_DIR / f"{name}.tcl").read_text(encoding="utf-8-sig")
-    lines = map(str.split, text.splitlines())
-    values = {words[1]: words[2].rstrip(";") for words in lines if words[:1] == ["set"]}
-    part, processing_system = values.pop("part"), values.pop("processing_system")
-    return Board(name, part, processing_system, **{key: int(n) for key, n in values.items()})
+    lines = [words for words in map(str.split, text.splitlines()) if words]
+    if sourced := [Path(words[-1]).stem for words in lines if words[0] == "source"]:
+        return replace(load(sourced[0]), name=name, same_as=sourced[0])
+    values = {words[1]: words[2].rstrip(";") for words in lines if words[0] == "set"}
+    numbers: dict[str, Any] = {key: int(n) for key, n in values.items() if key in _NUMBERS}
+    return Board(name, values["part"], values["processing_system"], **numbers)
+
+
+def host_names() -> list[str]:
+    """What this machine calls its board: by $BOARD, the device tree and XRT, in that order."""
+    # Images export $BOARD to login shells, but sudo and services drop it.
+    found = [os.environ.get("BOARD", "")]
+    for path in (_DEVICE_TREE_NAME, _XRT_NAME):
+        with contextlib.suppress(OSError):
+            found.append(path.read_text(errors="replace"))
+    return [name for text in found if (name := text.strip("\0\r\n\t ").lower())]
 
 
 def host() -> Board | None:
-    """The supported board that this program runs on, as its PYNQ image names it; else None."""
-    # Images export $BOARD to login shells, but sudo and services drop it.
-    name = os.environ.get("BOARD", "")
-    if _DEVICE_TREE_NAME.is_file():
-        name = _DEVICE_TREE_NAME.read_text().strip("\0\n")
-    return load(name.lower()) if name.lower() in names() else None
+    """The supported board that this program runs on, if any."""
+    return next((load(name) for name in host_names() if name in names()), None)

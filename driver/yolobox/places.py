@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import logging
 import numbers
 import os
 import re
@@ -11,6 +13,8 @@ from typing import Any
 
 from . import boards
 from .errors import ParamError
+
+log = logging.getLogger(__name__)
 
 _VARIABLE = "YOLOBOX_PLACE"
 
@@ -148,4 +152,15 @@ def _default() -> Place:
         except ParamError as error:
             raise ParamError(f"${_VARIABLE}: {error}") from None
     board = boards.host()
-    return FPGAPlace() if board and board.has_overlay else CPUPlace()
+    if board and board.has_overlay:
+        return FPGAPlace()
+    if board:
+        _explain_cpu(f"the overlay {board.bitstream} and its .hwh are not both installed")
+    elif found := boards.host_names():
+        _explain_cpu(f"the board {found[0]!r} is none of {', '.join(boards.names())}")
+    return CPUPlace()
+
+
+@functools.cache  # so that each reason is given once
+def _explain_cpu(reason: str) -> None:
+    log.warning("yolobox runs on the CPU, since %s. Name the place cpu to hide this.", reason)

@@ -1,22 +1,33 @@
 """yolobox inside the user's design, and beside designs that are none of its business."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
-import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from pynq.pl_server import embedded_device
 
 import yolobox as yb
 from faults import rig
 from yolobox import boards
-from yolobox.fpga import overlay
+from yolobox.cli import main
+from yolobox.fpga import clock, overlay
 from yolobox.fpga.hierarchy import KernelHierarchy
 from yolobox.fpga.pynq_api import Device, global_state
 from yolobox.fpga.yolo_box import YoloBox
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # pynq's use of pydantic
+
+
+def record_as_pynq_3_reads_it():
+    """With the hash that the file has now, and not the one that it had when it was loaded."""
+    record = global_state.load_global_state()
+    record.bitfile_hash = global_state.bitstream_hash(record.bitfile_name)
+    return record
 
 
 @pytest.fixture
@@ -28,19 +39,22 @@ def board(monkeypatch, tmp_path):
     monkeypatch.setattr(boards, "host", lambda: SimpleNamespace(bitstream=device.bitstream))
     monkeypatch.setattr(global_state, "STATE_DIR", str(tmp_path))
     monkeypatch.setattr(global_state, "initial_global_state_file_boot_check", lambda: None)
-    download = device.download
+    # pynq's own cache of metadata, which lies beside this module's file.
+    monkeypatch.setattr(embedded_device, "__file__", str(tmp_path / "embedded_device.py"))
+    monkeypatch.setattr(embedded_device, "load_global_state", record_as_pynq_3_reads_it)
+    parse, download = device.get_bitfile_metadata, device.download
+
+    def cached_or_parsed(name, partial=False):
+        try:
+            return embedded_device.BitstreamHandler(name)._get_cache()
+        except embedded_device.CacheMetadataError:
+            return parse(name)
 
     def record_and_download(bitstream, parser):
-        """As pynq does on a real board."""
-        name = bitstream.bitfile_name
-        fields = {"bitfile_name": name, "bitfile_hash": global_state.bitstream_hash(name)}
-        state = global_state.GlobalState(**fields, active_name="", timestamp="")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of pynq's use of pydantic
-            global_state.save_global_state(state)
+        embedded_device.EmbeddedDevice.gen_cache(device, bitstream, parser)
         download(bitstream, parser)
 
-    device.download = record_and_download
+    device.get_bitfile_metadata, device.download = cached_or_parsed, record_and_download
     yield device
     assert not device.hazards
 
@@ -164,3 +178,64 @@ def test_programs_may_take_turns_on_one_design(board, tmp_path, rng):
     time.sleep(0.002)
     mine()
     assert board.downloads == 0
+
+
+@pytest.fixture
+def rebuilt(board, tmp_path, monkeypatch):
+    """The board's overlay, at the path of an earlier build that had other blocks and was loaded."""
+    path = rig.foreign(board, tmp_path)
+    another_program_loads(board, path)
+    path.write_text("the new build")
+    shutil.copy(board.bitstream.with_suffix(".hwh"), path.with_suffix(".hwh"))
+    monkeypatch.setattr(boards, "host", lambda: SimpleNamespace(bitstream=path))
+    return path
+
+
+def test_a_rebuilt_overlay_is_loaded_with_its_own_metadata(board, rebuilt, rng):
+    rig.dense(rng, "fpga:0")()
+    assert board.downloads == 1
+
+
+def test_the_advice_helps_one_who_has_loaded_a_rebuilt_overlay(board, rebuilt, rng):
+    stale = rig.load(board, rebuilt)
+    for use in (lambda: yb.attach(stale), rig.dense(rng, "fpga:0")):
+        with pytest.raises(yb.DeviceError, match=r"call pynq\.PL\.reset\(\), then make"):
+            use()
+    global_state.clear_global_state()  # what PL.reset() does to the record
+    rig.dense(rng, yb.attach(rig.load(board, rebuilt)))()
+
+
+def test_pynq_still_knows_the_design_that_it_must_shut_down(board, tmp_path):
+    another_program_loads(board, rig.foreign(board, tmp_path))
+    download, known = board.download, []
+    board.download = lambda *args: (known.append(global_state.load_global_state()), download(*args))
+    overlay.open_overlay("fpga:0")
+    assert known[0].bitfile_name.endswith("foreign.bit")
+
+
+def test_a_remote_device_is_refused(board, rng):
+    users = rig.load(board)
+    board.capabilities = {"REMOTE": True}
+    for use in (rig.dense(rng, "fpga:0"), lambda: yb.attach(users), lambda: users.yolo_box.kernel):
+        with pytest.raises(yb.DeviceError, match=r"PYNQ\.remote device.* on the board itself"):
+            use()
+    assert board.downloads == 1
+
+
+@pytest.mark.parametrize(
+    ("mhz", "status", "line"),
+    [
+        (99.999, 0, "ok      clock: PL clock 0 runs at 100.00 MHz"),
+        (150, 1, "FAILED  clock: PL clock 0 runs at 150.00 MHz, but"),
+        (66.666, 1, "was timed for 100 MHz"),
+    ],
+)
+def test_selftest_reports_the_clock(board, tmp_path, monkeypatch, capsys, mhz, status, line):
+    asked = '<PARAMETER NAME="PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ" VALUE="100" />'
+    first = '(?=<PARAMETER NAME="PSU__FPGA_PL0_ENABLE")'
+    rig.load(board, rig.variant(board, tmp_path / "timed.bit", first, asked))
+    monkeypatch.setattr(clock, "Clocks", SimpleNamespace(fclk0_mhz=mhz))
+    monkeypatch.setattr(boards, "host", lambda: None)
+    monkeypatch.setattr("yolobox.cli.selftest.checks", lambda place: {})
+    assert main(["selftest", "--place", "fpga:0"]) == status
+    assert line in capsys.readouterr().out

@@ -1,6 +1,7 @@
 """The package as users install it, with the oldest versions that it supports and the newest."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,11 @@ from yolobox.cli import main
 pytestmark = pytest.mark.slow
 
 FOR_TESTS = ["pytest", "hypothesis", "matplotlib", "opencv-python-headless<5"]
-OLDEST = ["numpy==1.21.*", "pynq==3.0.1"]
+IMAGE_TOOLS = ["pip==22.0.2", "setuptools==59.6.0", "wheel==0.37.1", "pybind11==2.10.0"]
+IMAGE_TOOLS += ["numpy==1.21.*"]
+IMAGE_PYNQ = ["pynq==3.0.1", "pynqmetadata==0.1.2", "pynqutils==0.1.1", "pydantic==1.9.1"]
 DRIVER = ["sim", "faults", "fpga"]
-PACKAGE = ["api", "cli", "cpu", "kernel", "runtime", "selftest"]
+PACKAGE = ["api", "cli", "cpu", "kernel", "graph", "selftest"]
 PACKAGE += ["test_definition.py", "test_places.py"]
 
 
@@ -68,15 +71,25 @@ def assert_tests_pass(venv, checkout, names):
     venv.run("pytest", "-q", "--tb=short", ignored, *(tests / name for name in names))
 
 
-def test_a_wheel_on_the_versions_of_the_oldest_board_image(tmp_path, checkout, detections):
+def install_as_the_manual_says(venv, checkout):
+    """With the image's own tools, and no index."""
+    (command,) = re.findall(r"pip install .*\./yolobox", (ROOT / "docs/board.md").read_text())
+    assert "--no-index" in command
+    (venv.home / "yolobox").symlink_to(checkout)
+    assert "Successfully installed pynq-yolobox-" in venv.run(*command.split())
+    (venv.home / "yolobox").unlink()
+
+
+def test_on_the_versions_of_the_oldest_board_image(tmp_path, checkout, detections):
     venv = Venv(tmp_path, python("3.10"))
-    venv.run("pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, checkout)
-    (wheel,) = tmp_path.glob("*.whl")
-    venv.run("pip", "install", f"{wheel}[notebooks]", *OLDEST)
+    venv.run("pip", "install", *IMAGE_TOOLS)
+    install_as_the_manual_says(venv, checkout)
+    assert re.search(r"^cpu +native", venv.run("yolobox", "info"), re.MULTILINE)
+
+    venv.run("pip", "install", "pynq-yolobox[notebooks]", *IMAGE_TOOLS, *IMAGE_PYNQ, *FOR_TESTS)
     assert_decodes(venv, detections)
     assert_delivers_notebooks(venv)
     assert_pynq_finds_an_overlay_by_name(venv)
-    venv.run("pip", "install", *OLDEST, *FOR_TESTS)
     assert_tests_pass(venv, checkout, DRIVER + PACKAGE)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 
 from .. import places
 from ..errors import DeviceError, Error
@@ -22,15 +23,25 @@ def run(args: argparse.Namespace) -> None:
     info.show(info.opened(place))
     reference = "the accuracy table" if places.is_cpu_place(place) else "the bit-true model"
     print(f"\nChecking {place} against {reference}", flush=True)
-    todo, failed = checks(place), 0
+    todo: dict[str, Callable[[], str | None]] = {**_clock_check(place), **checks(place)}
+    failed = 0
     for name, check in todo.items():
         try:
-            check()
+            finding = check()
         except (MismatchError, DeviceError) as error:
             failed += 1
             print(f"FAILED  {name}: {error}", flush=True)
         else:
-            print(f"ok      {name}", flush=True)
+            print(f"ok      {name}" + (f": {finding}" if finding else ""), flush=True)
     if failed:
         raise Error(f"{failed} of {len(todo)} checks failed on {place}")
     print(f"All {len(todo)} checks passed.")
+
+
+def _clock_check(place: places.Place) -> dict[str, Callable[[], str]]:
+    """Only a real board has a PLL that may run at another rate than the design expects."""
+    if not isinstance(place, places.FPGAPlace):
+        return {}
+    from ..fpga import clock, overlay  # here, since the CPU place needs NumPy alone
+
+    return {"clock": lambda: clock.check(overlay.open_overlay(place).bitstream)}

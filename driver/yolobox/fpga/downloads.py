@@ -23,6 +23,7 @@ class Download:
     """What a device holds now. It ends when the next download is noticed."""
 
     def __init__(self, device: Device, before: Download | None) -> None:
+        refuse_remote(device)
         self._device = device
         self._timestamp: str | None = _timestamp(device)
         # The buffers that each kernel's DMA may be using. They outlive a driver that has failed,
@@ -84,6 +85,34 @@ def is_ruled_out(device: Device, bitstream: str) -> bool:
     """Whether pynq's record shows that the device holds another bitstream."""
     record = _read_record(device)
     return record is not None and _hash(bitstream) != record["bitfile_hash"]
+
+
+def drop_cached_metadata(device: Device, bitstream: str) -> None:
+    """Make pynq read the .hwh of `bitstream`, and not reuse what it cached for an earlier build.
+
+    The record of another design stays, since pynq needs it to shut that design down.
+    """
+    if _record_path(device) and loaded_bitstream(device) in (None, bitstream):
+        global_state.clear_global_state()
+
+
+def advice(device: Device, otherwise: str = "call its download() first") -> str:
+    """How to get a design loaded. No download helps while pynq's record is of a replaced file."""
+    if _read_record(device) is None or loaded_bitstream(device) is not None:
+        return otherwise
+    return (
+        "its file has changed, and pynq may have kept the old build's addresses; "
+        "call pynq.PL.reset(), then make the Overlay again"
+    )
+
+
+def refuse_remote(device: Device) -> None:
+    """Raise for a board that pynq drives over the network."""
+    if device.has_capability("REMOTE"):
+        raise DeviceError(
+            f"{device.tag} is a PYNQ.remote device, which sends each register access and each "
+            "whole buffer over the network: run yolobox on the board itself, or use the place cpu"
+        )
 
 
 def _timestamp(device: Device) -> str | None:

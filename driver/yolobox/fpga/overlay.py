@@ -23,6 +23,7 @@ class YoloOverlay(Overlay):
             if not path.is_file():
                 raise DeviceError(f"the overlay is not installed: {path} is missing")
         try:
+            downloads.drop_cached_metadata(device, str(bitstream.absolute()))
             super().__init__(str(bitstream.absolute()), device=device)
         except DeviceError:
             raise
@@ -54,7 +55,8 @@ def attach(overlay: Overlay) -> Place:
     if not isinstance(overlay, Overlay):
         raise ParamError(f"overlay must be a pynq.Overlay, not {type(overlay).__name__}")
     if not hierarchy.has_kernel(overlay.ip_dict):
-        raise DeviceError(f"the overlay {overlay.bitfile_name} has no kernel of yolobox")
+        advice = downloads.advice(overlay.device, "docs/overlay.md shows how to add one")
+        raise DeviceError(f"the overlay {overlay.bitfile_name} has no kernel of yolobox: {advice}")
     device = hierarchy.design_of(overlay).device
     hierarchy.bind(overlay)
     named: dict[Place, Device] = {FPGAPlace(n): each for n, each in enumerate(real_devices())}
@@ -63,6 +65,7 @@ def attach(overlay: Overlay) -> Place:
 
 
 def _open(place: Place, device: Device) -> Design:
+    downloads.refuse_remote(device)
     last = hierarchy.last_design(device)
     if last is not None and not last.download.has_ended():
         return last
@@ -75,10 +78,10 @@ def _open(place: Place, device: Device) -> Design:
             return Design(device, loaded, ip_dict)
     if in_use:
         example = f", such as pynq.Overlay({str(own)!r})," if own else ""
+        advice = downloads.advice(device, f"load one that has{example} and call again")
         raise DeviceError(
             f"{place} holds another overlay ({loaded or 'unknown'}) with no kernel of yolobox, "
-            f"and yolobox does not overwrite it: load one that has{example} and call again, "
-            "or use the place cpu"
+            f"and yolobox does not overwrite it: {advice}, or use the place cpu"
         )
     if own is None:
         raise DeviceError(

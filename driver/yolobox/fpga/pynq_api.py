@@ -10,7 +10,7 @@ try:
     with warnings.catch_warnings():
         # pynq warns of every host that is not a Zynq, and of its own use of pkg_resources.
         warnings.simplefilter("ignore")
-        from pynq import DefaultHierarchy, DefaultIP, Device, Overlay, allocate
+        from pynq import Clocks, DefaultHierarchy, DefaultIP, Device, Overlay, allocate
         from pynq.buffer import PynqBuffer
         from pynq.lib.dma import DMA
         from pynq.metadata.runtime_metadata_parser import RuntimeMetadataParser
@@ -24,6 +24,7 @@ except ImportError as error:
 
 __all__ = [
     "DMA",
+    "Clocks",
     "DefaultHierarchy",
     "DefaultIP",
     "Device",
