@@ -47,10 +47,7 @@ class Resize(StreamKernel):
 
     def resize(self, image: Array, out: Array, spec: ResizeSpec) -> None:
         """As `backend.Resizer`, for a spec that the kernel can do alone."""
-        source, target = self.locate(image), self.locate(out, SPARE_BYTES)
-        if target and target.nbytes < packet_bytes(spec.out_nbytes, self.bus_bytes):
-            target = None
-        self.within_memory(lambda most: self._resize(image, out, spec, source, target, most))
+        self.within_memory(lambda most: self._resize(image, out, spec, most))
 
     @contextlib.contextmanager
     def cpu_writing(self, out: Array) -> Iterator[None]:
@@ -63,24 +60,17 @@ class Resize(StreamKernel):
         if not chunk and (span := locate(out, self.device)):
             span.flush()
 
-    def _resize(
-        self,
-        image: Array,
-        out: Array,
-        spec: ResizeSpec,
-        source: Span | None,
-        target: Span | None,
-        most: int,
-    ) -> None:
+    def _resize(self, image: Array, out: Array, spec: ResizeSpec, most: int) -> None:
         """An array with no span goes through a staging buffer, of `most` bytes at the most."""
-        limits = (
-            self._limit(source, spec.row_bytes, most),
-            self._limit(target, spec.out_row_bytes, most),
-        )
-        bands = resize_jobs.bands(spec, *limits, self.bus_bytes)
-        if not bands and (source or target):  # A short transfer cannot keep to aligned rows.
-            return self._resize(image, out, spec, source if target else None, None, most)
-        if not bands:
+        found, into = self.locate(image), self.locate(out, SPARE_BYTES)
+        fits = into and into.nbytes >= packet_bytes(spec.out_nbytes, self.bus_bytes)
+        # In place, a band starts at an aligned row, which a short transfer may not allow.
+        for source, target in ((found, into if fits else None), (found, None), (None, None)):
+            sent = self._limit(source, spec.row_bytes, most)
+            taken = self._limit(target, spec.out_row_bytes, most)
+            if bands := resize_jobs.bands(spec, sent, taken, self.bus_bytes):
+                break
+        else:
             raise DeviceError(
                 f"cannot resize {spec.cols}x{spec.rows} to {spec.out_cols}x{spec.out_rows} in "
                 f"transfers of {most:,} bytes: the overlay's DMA needs a wider length register"
