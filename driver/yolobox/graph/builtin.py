@@ -14,12 +14,14 @@ from ..errors import ParamError
 from ..ops import nms
 from ..ops.dispatch import Call
 from ..ops.postprocess import Postprocessor
+from ..ops.preprocess import Preprocessor
 from ..ops.resize import resize
 from ..ops.yolo_box import check_img_size, yolo_box
 from ..places import Place
 from ..spec import BOX_FIELDS, Array
 from ..spec.selection import Selection
 from ..support import checks
+from ..support.images import image_shape
 from .functions import Function
 from .op import Op, Param, registry
 from .tensor import Meta
@@ -32,12 +34,15 @@ _FUNCTIONS: list[tuple[Function, str, str]] = [  # Each is listed with its input
     (nms.matrix_nms, "bboxes scores", _ROWS),
 ]
 registry.update(dict.fromkeys(["nms", *(function.__name__ for function, _, _ in _FUNCTIONS)]))
+_DTYPES = {"nms": np.float32, "Preprocessor": np.uint8}  # Other ops check their inputs themselves.
 _NMS_SETTINGS = "nms score_threshold post_threshold nms_threshold nms_top_k keep_top_k normalized"
 _NMS_SETTINGS += " use_gaussian gaussian_sigma"
 
 
 def find(work: object, inputs: int) -> Function:
     """The op that a node with that many inputs stands for, or else its plain function."""
+    if isinstance(work, Preprocessor):
+        return _op("Preprocessor", partial(_pre_call, work), "photo", "x")
     if isinstance(work, Postprocessor):
         heads = "head " * max(inputs - 1, 1)
         return _op("Postprocessor", partial(_post_call, work), heads + "img_size", "out counts?")
@@ -67,7 +72,7 @@ def _op(name: str, prepare: Function, reads: str, writes: str, settings: Any = (
                 raise ParamError(f"{tensor} must have a fixed shape, not {meta}")
         return prepare(place, *inputs, **keywords)
 
-    params = [Param(n, "input", np.float32 if name == "nms" else None) for n in reads.split()]
+    params = [Param(n, "input", _DTYPES.get(name)) for n in reads.split()]
     params += [Param(n.rstrip("?"), "output", None, "?" not in n) for n in writes.split()]
     kinds = ["cpu"] if name.endswith("nms") else ["cpu", "fpga"]
     return Op(name, [*params, *settings], with_fixed_shapes, kinds)
@@ -95,6 +100,16 @@ def _nms_call(place: Place, *pairs: Meta, **settings: Any) -> Call:
         return nms.select(selection, boxes, scores.transpose(0, 2, 1))
 
     return Call(nms.paddle_outputs(first[0]), kernel, selection)
+
+
+def _pre_call(pre: Preprocessor, place: Place, photo: Meta) -> Call:
+    sides = image_shape("photo", photo.shape[len(photo.shape) == 4 :])
+    return Call(
+        [(pre.output_shape(photo.shape), pre.dtype)],
+        lambda photo: [pre(photo)],
+        fill=lambda photo, out: pre._fill(photo.reshape(-1, *sides), out[0]),
+        steps=pre.steps(photo.shape),
+    )
 
 
 def _post_call(post: Postprocessor, place: Place, *inputs: Meta) -> Call:

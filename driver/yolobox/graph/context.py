@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import importlib.util
 import threading
 import weakref
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -131,7 +131,8 @@ class Context:
         if meta.any_rows:
             return Tensor(self._adopt(np.empty(0, np.uint8))._storage, meta)
         # Pixels get room for the resize kernel's trailer.
-        room = packet_bytes(meta.nbytes, _WIDEST_BUS_BYTES) if meta.dtype == "u1" else meta.nbytes
+        pixels = meta.dtype.itemsize == 1
+        room = packet_bytes(meta.nbytes, _WIDEST_BUS_BYTES) if pixels else meta.nbytes
         return Tensor(self._storage(self._pool.allocate(room, for_results), meta.nbytes), meta)
 
     def _holding(self, name: str, array: object) -> Tensor:
@@ -164,17 +165,10 @@ class Context:
 def devices() -> list[places.Place]:
     """The CPU, the boards that pynq finds, and a simulated board of each kind. None is opened."""
     found: list[places.Place] = [places.CPUPlace()]
-    if _is_installed("pynq"):
+    if find_spec("pynq"):
         from ..fpga.pynq_api import real_devices  # The CPU place needs NumPy alone.
 
         found += map(places.FPGAPlace, range(len(real_devices())))
-        if _is_installed("filelock") and _is_installed("platformdirs"):
+        if find_spec("filelock") and find_spec("platformdirs"):
             found += map(places.SimPlace, boards.names())
     return found
-
-
-def _is_installed(package: str) -> bool:
-    try:
-        return importlib.util.find_spec(package) is not None
-    except ImportError:
-        return False
