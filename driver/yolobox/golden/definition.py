@@ -5,25 +5,28 @@ from __future__ import annotations
 import numpy as np
 
 from ..spec import BOX_FIELDS, Array, HeadSpec
+from ..spec.head import dequantised
 from ..spec.sigmoid import sigmoid
 
 
 def logits(x: Array, spec: HeadSpec) -> Array:
     """The float32 values that a tensor stands for."""
-    if spec.input_scale is None:
-        return x
-    with np.errstate(over="ignore"):
-        return x.astype(np.float32) * np.float32(spec.input_scale)
+    return dequantised(x, spec.input_scale, spec.zero_point)
+
+
+def probability(t: Array, spec: HeadSpec) -> Array:
+    """The sigmoid of logits, unless the network has applied it."""
+    return t.astype(np.float64) if spec.activated else sigmoid(t)
 
 
 def confidence(x: Array, spec: HeadSpec) -> Array:
     """Each cell's confidence, [N, S, H, W]."""
     fields, iou = spec.split(x)
-    conf = sigmoid(logits(fields[:, :, BOX_FIELDS], spec))
+    conf = probability(logits(fields[:, :, BOX_FIELDS], spec), spec)
     if iou is None:
         return conf
     factor = spec.iou_aware_factor
-    mixed: Array = conf ** (1 - factor) * sigmoid(logits(iou, spec)) ** factor
+    mixed: Array = conf ** (1 - factor) * probability(logits(iou, spec), spec) ** factor
     return mixed.astype(np.float32).astype(np.float64)
 
 
@@ -36,7 +39,7 @@ def yolo_box(x: Array, sizes: Array, spec: HeadSpec) -> tuple[Array, Array]:
         y0, y1 = _corners(t, 1, sizes[:, 0], spec)
         dropped = conf < spec.conf_thresh  # false for NaN, which Paddle keeps
         boxes = np.where(dropped, 0.0, np.stack([x0, y0, x1, y1], axis=2))
-        scores = np.where(dropped, 0.0, conf * sigmoid(t[:, :, BOX_FIELDS + 1 :]))
+        scores = np.where(dropped, 0.0, conf * probability(t[:, :, BOX_FIELDS + 1 :], spec))
     return _rows(boxes, spec), _rows(scores, spec)
 
 
@@ -47,9 +50,12 @@ def _corners(t: Array, axis: int, image_side: Array, spec: HeadSpec) -> tuple[Ar
     cell = side / len(position)
     anchor = np.array(spec.anchors, np.float64)[:, axis, None, None]
     t_size = t[:, :, 2 + axis]
-    growth = (2 * sigmoid(t_size)) ** 2 if spec.square_wh else np.exp(t_size.astype(np.float64))
+    if spec.square_wh:
+        growth = (2 * probability(t_size, spec)) ** 2
+    else:
+        growth = np.exp(t_size.astype(np.float64))
     scale = spec.scale_x_y
-    centre = (position + sigmoid(t[:, :, axis]) * scale - (scale - 1) / 2) * cell
+    centre = (position + probability(t[:, :, axis], spec) * scale - (scale - 1) / 2) * cell
     half = growth * anchor * cell / spec.downsample_ratio / 2
     low, high = centre - half, centre + half
     if spec.clip_bbox:  # one side only, and a NaN becomes the border

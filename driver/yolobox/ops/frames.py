@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def prepare_frame(backend: Backend, spec: FrameSpec) -> Frame:
     """The prepared frame that `Postprocessor`, the graph and the commands all call."""
     log.debug("preparing %s", spec)
-    if all(head.nbytes for head in spec.heads):
+    if all(head.nbytes for head in spec.inputs):
         return backend.prepare(spec)
     return _WithEmptyHeads(backend, spec)
 

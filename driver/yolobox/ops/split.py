@@ -46,10 +46,10 @@ class SplitFrame:
     """Implements `backend.Frame`."""
 
     def __init__(self, backends: Sequence[Backend], spec: FrameSpec) -> None:
-        self._frames = []
-        for backend, share in _shares(backends, spec.images):
-            heads = tuple(_part(head, share) for head in spec.heads)
-            self._frames.append((backend.prepare(dataclasses.replace(spec, heads=heads)), share))
+        self._frames = [
+            (backend.prepare(spec.for_images(share.stop - share.start)), share)
+            for backend, share in _shares(backends, spec.images)
+        ]
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
         calls = [

@@ -23,6 +23,14 @@ MAX_DOWNSAMPLE_RATIO = 4096
 ANCHOR_RANGE = (2.0**-10, 2.0**20)
 
 
+def dequantised(x: Array, input_scale: float | None, zero_point: int) -> Array:
+    """The float32 values that elements stand for. Bytes give (x - zero_point) * input_scale."""
+    if input_scale is None:
+        return x
+    with np.errstate(over="ignore"):
+        return (x.astype(np.float32) - np.float32(zero_point)) * np.float32(input_scale)
+
+
 class Layout(enum.IntEnum):
     """The order of a head's axes in memory."""
 
@@ -50,8 +58,13 @@ class HeadSpec:
     iou_aware: bool = False
     iou_aware_factor: float = 0.5
     layout: Layout = Layout.NCHW
-    input_scale: float | None = None  # None: float32 logits; else int8, logit = x * input_scale
+    input_scale: float | None = None  # With one, the elements are bytes; see `dequantised`.
     square_wh: bool = False
+    zero_point: int = 0
+    unsigned: bool = False  # The bytes are uint8, not int8.
+    # The network has applied every sigmoid: to all channels but tw and th, and with `square_wh` to
+    # those too.
+    activated: bool = False
 
     @property
     def cells(self) -> int:
@@ -74,7 +87,9 @@ class HeadSpec:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.float32 if self.input_scale is None else np.int8)
+        if self.input_scale is None:
+            return np.dtype(np.float32)
+        return np.dtype(np.uint8 if self.unsigned else np.int8)
 
     @property
     def shape(self) -> tuple[int, ...]:
