@@ -7,6 +7,7 @@ from .graph.graph import Graph
 from .graph.op import Param, register_op
 from .graph.tensor import Tensor
 from .media.drawing import draw
+from .models.anchor_free import AnchorFree
 from .models.model import Head
 from .ops.backends import attach
 from .ops.nms import matrix_nms, multiclass_nms
@@ -20,6 +21,7 @@ from .profiling import profile
 __version__ = "0.1.0"
 
 __all__ = [
+    "AnchorFree",
     "CPUPlace",
     "Context",
     "Detections",

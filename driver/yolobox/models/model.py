@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from ..spec import head_checks as heads
+from .anchor_free import AnchorFree
 
 
 @dataclass(frozen=True, init=False)
@@ -24,13 +25,16 @@ class Head:
     scale_x_y
         Stretches the range of a box's centre about the middle of its cell.
     input_scale
-        For an int8 head: logit = value * input_scale.
+        For an int8 or uint8 head: logit = (value - zero_point) * input_scale.
+    zero_point
+        The byte that stands for zero.
     """
 
     anchors: tuple[float, ...]
     downsample_ratio: int
     scale_x_y: float
     input_scale: float | None
+    zero_point: int = 0
 
     def __init__(
         self,
@@ -38,18 +42,20 @@ class Head:
         downsample_ratio: int,
         scale_x_y: float = 1.0,
         input_scale: float | None = None,
+        zero_point: int = 0,
     ) -> None:
         vars(self).update(  # the class is frozen
             anchors=tuple(side for pair in heads.anchor_pairs(anchors) for side in pair),
             downsample_ratio=heads.checked_ratio(downsample_ratio),
             scale_x_y=heads.checked_scale_x_y(scale_x_y),
             input_scale=heads.checked_input_scale(input_scale),
+            zero_point=heads.checked_zero_point(zero_point, input_scale),
         )
 
 
 class Model(NamedTuple):
     """A network as a preset, a Darknet cfg or a recording describes it."""
 
-    heads: tuple[Head, ...]
+    heads: tuple[Head, ...] | AnchorFree
     class_num: int
     options: Mapping[str, Any]  # keywords of Postprocessor that the network depends on

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import ParamError
+from ..errors import ParamError, warn
 from ..support import checks
 from ..support.checks import Array
 from .head import (
@@ -37,6 +37,8 @@ def settings(
     downsample_ratio: object,
     scale_x_y: object,
     input_scale: object,
+    zero_point: object = 0,
+    activated: object = False,
     conf_thresh: object = 0.0,
     clip_bbox: object = True,
     iou_aware: object = False,
@@ -60,6 +62,8 @@ def settings(
         layout=Layout[checks.choice("data_format", data_format, ("NCHW", "NHWC"))],
         input_scale=checked_input_scale(input_scale),
         square_wh=checks.choice("wh_mode", wh_mode, ("exp", "square")) == "square",
+        zero_point=checked_zero_point(zero_point, input_scale),
+        activated=checks.flag("activated", activated),
     )
 
 
@@ -93,6 +97,13 @@ def checked_input_scale(value: object) -> float | None:
             f"input_scale must be positive and finite as float32, not {checks.show(value)}"
         )
     return scale
+
+
+def checked_zero_point(value: object, input_scale: object) -> int:
+    zero_point = checks.integer("zero_point", value, -128, 255)
+    if zero_point and input_scale is None:
+        raise ParamError("zero_point is for int8 and uint8 tensors, so it needs an input_scale")
+    return zero_point
 
 
 def logits(name: str, x: object, head: HeadSpec) -> Array:
@@ -149,6 +160,36 @@ def fit_frame(
                 f"{name} has a batch of {spec.images}, but {names[0]} has one of {specs[0].images}"
             )
     return specs
+
+
+def check_grids(name: str, specs: Sequence[HeadSpec], strict: bool) -> None:
+    """Refuse heads whose grids come from no one input size. Unless `strict`, a warning may do.
+
+    Each head is decoded by itself, so a caller who lists the heads may have run the network at
+    several sizes. Grids that would fit in another order are a mistake even then.
+    """
+    filled = [spec for spec in specs if spec.cells]
+    ratios, grids = [s.downsample_ratio for s in filled], [(s.rows, s.cols) for s in filled]
+    if _one_input_gives(ratios, grids):
+        return
+    shown = ", ".join(f"{rows}x{cols}" for rows, cols in grids)
+    problem = f"the heads have the downsample ratios {ratios}, which do not fit the grids {shown}"
+    if _one_input_gives(sorted(ratios), sorted(grids, reverse=True)):
+        raise ParamError(f"{name} are out of order: {problem}")
+    if strict:
+        raise ParamError(f"{name} come from no one input size: {problem}")
+    warn(f"{name} come from no one input size, so boxes may be wrong: {problem}")
+
+
+def _one_input_gives(ratios: Sequence[int], grids: Sequence[tuple[int, int]]) -> bool:
+    """Whether some input gives these grids, in a network that always rounds up, or always down."""
+
+    def share_a_side(counts: Sequence[int], more: int) -> bool:
+        ends = [(count + more) * ratio for count, ratio in zip(counts, ratios, strict=True)]
+        return max(end - ratio for end, ratio in zip(ends, ratios, strict=True)) < min(ends)
+
+    axes = list(zip(*grids, strict=True))
+    return any(all(share_a_side(counts, more) for counts in axes) for more in (0, 1))
 
 
 def _misfit(name: str, shape: tuple[int, ...], spec: HeadSpec) -> str:

@@ -21,7 +21,7 @@ class Selection:
     1. A candidate is a box and a class whose score is above the class's threshold. Without
        `multi_label`, only a box's best class, the lowest of equals, can be one.
     2. The candidates are ranked by falling score, and the first `max_candidates` stay. Equal scores
-       go by class and then by row under Paddle's rules, by row and then by class under Ultralytics'.
+       go by class, then by row under Paddle's rules, and by row, then by class under Ultralytics'.
     3. Each class is a group, or with `agnostic` all are one. A group keeps its first `nms_top_k`.
     4. NMS of the kind `nms` runs in each group; "none" removes nothing.
     5. The first `keep_top_k` of the ranking stay. Matrix NMS ranks by its lowered scores.

@@ -1,0 +1,102 @@
+"""Finds what the one tensor of a stock export holds. Its scores have been through the sigmoid."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Sequence
+
+from ..spec.codings import Centres, Coding, Finished
+from ..spec.head import BOX_FIELDS
+from ..spec.levels import Level, TensorSpec
+from .anchor_free import AnchorFree, codings, widths
+from .roles import MisfitError, Roles, grid_of, listed, scored, side_by_side
+
+_USUAL_ANCHORS = 3  # YOLOv5 and YOLOv7 have this many boxes to a cell.
+
+
+def of_export(
+    heads: AnchorFree,
+    class_num: int,
+    tensors: Sequence[TensorSpec],
+    input_size: tuple[int, int] | None,
+) -> Roles:
+    """The roles of an export: one tensor with three axes, and for masks one of prototypes.
+
+    Without an `input_size` only the channels are checked, and the result has no levels.
+    """
+    if heads.export is None:
+        raise MisfitError("this network's export is not read; give its raw heads, which are 4-D")
+    main, *others = sorted(range(len(tensors)), key=lambda index: len(tensors[index].shape))
+    if [tensors[index].channels for index in others] != [heads.masks] * bool(heads.masks):
+        extra = f", and one of {heads.masks} prototypes" if heads.masks else ""
+        raise MisfitError(f"an export is one 3-D tensor{extra}")
+    forms = _forms(heads, class_num, input_size or (1, 1))
+    shape = tensors[main].shape
+    for coding, wanted in forms:
+        # Finished rows are never transposed, which tells [1, 6, 8400] of two classes from them.
+        axes = shape[2:] if isinstance(coding, Finished) else shape[1:]
+        if sum(wanted.values()) not in axes:
+            continue
+        specs, parts = list(tensors), side_by_side(wanted, main)
+        specs[main] = dataclasses.replace(
+            specs[main], channels_last=shape[2] == sum(wanted.values())
+        )
+        levels, first = [], 0
+        for rows, cols, stride in _grids(heads, specs[main].cells, input_size):
+            levels.append(Level(coding, rows, cols, stride, *scored(parts), True, first))
+            first += rows * cols
+        every = (parts,) * len(levels)
+        return Roles(tuple(specs), tuple(levels), every, input_size or (0, 0), *others)
+    raise MisfitError(f"an export must have the channels {listed(forms[0][1])}")
+
+
+def likelier_side(heads: AnchorFree, roles: Roles) -> int | None:
+    """The side of a square input that gives an export's boxes, if `input_size` itself does not."""
+    if heads.export in ("raw", "rows"):
+        return None
+    boxes = roles.levels[0].cells
+    for strides in _stride_lists(heads):
+        cells = sum(math.prod(grid_of(roles.input_size, stride)) for stride in strides)
+        if boxes in (cells, cells * _USUAL_ANCHORS):
+            return None
+    coarsest = heads.strides[-1]
+    to_a_coarse_cell = sum((coarsest / stride) ** 2 for stride in heads.strides)
+    sides = (math.sqrt(boxes / to_a_coarse_cell / each) for each in (1, _USUAL_ANCHORS))
+    return next((int(side) * coarsest for side in sides if side > 1 and side.is_integer()), None)
+
+
+def _forms(
+    heads: AnchorFree, class_num: int, input_size: tuple[int, int]
+) -> list[tuple[Coding, dict[str, int]]]:
+    """Each coding that the export may have, with the widths of its parts."""
+    if heads.export == "raw":
+        return [(c, widths(heads, c.channels, class_num)) for c in codings(heads, input_size)]
+    if heads.export == "rows":
+        return [(Finished(), {"box": BOX_FIELDS, "class": 2})]
+    objectness = heads.export == "centres+objectness"
+    usual = AnchorFree(objectness=objectness, masks=heads.masks, keypoints=heads.keypoints)
+    return [(Centres(), widths(usual, BOX_FIELDS, class_num))]
+
+
+def _grids(
+    heads: AnchorFree, cells: int, input_size: tuple[int, int] | None
+) -> list[tuple[int, int, int]]:
+    """The rows, columns and stride of each level of an export with this many cells."""
+    if input_size is None:
+        return []
+    if heads.export != "raw":
+        return [(1, cells, 1)]
+    for strides in _stride_lists(heads):
+        grids = [(*grid_of(input_size, stride), stride) for stride in strides]
+        if sum(rows * cols for rows, cols, _ in grids) == cells:
+            return grids
+    raise MisfitError(
+        f"input_size {input_size[0]}x{input_size[1]} does not give {cells} cells "
+        f"at the strides {list(heads.strides)}"
+    )
+
+
+def _stride_lists(heads: AnchorFree) -> list[list[int]]:
+    counts = range(len(heads.optional_strides) + 1)
+    return [[*heads.strides, *heads.optional_strides[:count]] for count in counts]
