@@ -38,9 +38,9 @@ class Remote:
 
         return SimpleNamespace(finish=finish)
 
-    def frame(self, parts, selection):
+    def frame(self, inputs, levels, selection):
         def run(tensors, sizes):
-            described = [_text(selection), bytes([len(parts)]), *map(_text, parts)]
+            described = [_text(selection), bytes([len(inputs)]), *map(_text, inputs + levels)]
             return _rows(self._call(b"frame", sizes, *described, *tensors), sizes)
 
         return SimpleNamespace(run=run)

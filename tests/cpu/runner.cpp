@@ -7,6 +7,7 @@
 #include <string>
 
 #include "frame.h"
+#include "jobs.h"
 
 using namespace yolobox;
 using Part = std::vector<char>;
@@ -79,13 +80,15 @@ Message run_finish(Message& in) {
 }
 
 Message run_frame(Message& in) {
-  const size_t first_tensor = 4 + in[3][0];
-  std::vector<Settings> parts;
+  const size_t first_level = 4 + in[3][0], first_tensor = in.size() - in[3][0];
+  std::vector<Settings> inputs, levels;
   std::vector<const void*> tensors;
-  for (size_t at = 4; at < first_tensor; ++at) parts.push_back(settings_of(in[at]));
+  for (size_t at = 4; at < first_tensor; ++at) {
+    (at < first_level ? inputs : levels).push_back(settings_of(in[at]));
+  }
   for (size_t at = first_tensor; at < in.size(); ++at) tensors.push_back(in[at].data());
-  const Frame frame(kernels(), parts, settings_of(in[2]));
-  return message_of(frame.run(tensors.data(), as<int32_t>(in[1]), never));
+  const auto frame = Frame::make(kernels(), inputs, levels, settings_of(in[2]));
+  return message_of(frame->run(tensors.data(), as<int32_t>(in[1]), never));
 }
 
 Message run_copy(Message& in) {

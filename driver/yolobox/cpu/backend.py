@@ -13,7 +13,7 @@ from ..memory.pool import Pool
 from ..spec import Array, HeadSpec
 from ..spec.frame import FrameSpec, Rows
 from ..spec.resize import ResizeSpec
-from . import native, numpy_decode
+from . import native, numpy_decode, numpy_levels
 from .nms import finish
 from .resize import CpuResizer
 
@@ -63,8 +63,10 @@ class CpuFrame:
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
         if self._native:
             return self._native(tensors, sizes)
-        found = numpy_decode.candidates(self._spec, tensors, self._spec.decode_sizes(sizes))
-        return finish(found, sizes, self._spec)
+        spec = self._spec
+        if spec.levels:
+            return numpy_levels.detect(tensors, sizes, spec)
+        return finish(numpy_decode.candidates(spec, tensors, spec.decode_sizes(sizes)), sizes, spec)
 
     def steps(self) -> list[Step]:
         return [Step(name, "cpu", describe()) for name in ("decode", "select")]

@@ -5,12 +5,11 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ..hw.cutoff import float_key, objectness_cutoff
 from ..native import extension
 from ..spec import HeadSpec
 from ..spec.frame import FrameSpec
+from ..spec.levels import Level, TensorSpec
+from .numpy_decode import last_dropped
 
 if TYPE_CHECKING:
     from ..native._native import Decoder, Frame, Kernels, Selector
@@ -34,15 +33,24 @@ def _selector(kernels: Kernels, spec: FrameSpec) -> Selector:
 
 
 def frame(kernels: Kernels, spec: FrameSpec) -> Frame:
-    return kernels.frame([_head(head) for head in spec.heads], _selection(spec))
+    inputs = [*map(_head, spec.heads), *map(_tensor, spec.tensors)]
+    levels = [_level(level) | {"class_num": spec.class_num} for level in spec.levels]
+    return kernels.frame(inputs, levels, _selection(spec))
 
 
 def _selection(spec: FrameSpec) -> dict[str, Any]:
-    return {**vars(spec.selection), "letterbox": spec.letterbox, "clip": spec.clip}
+    fit = {"input_size": spec.input_size, "letterbox": str(spec.letterbox), "clip": spec.clip}
+    return {**vars(spec.selection), "in_photo": spec.selection.in_photo, **fit}
 
 
 def _head(spec: HeadSpec) -> dict[str, Any]:
-    last_dropped: float = objectness_cutoff(spec.conf_thresh, spec.input_scale) - 1
-    if spec.input_scale is None:  # The key below minus infinity's is a NaN, which drops nothing.
-        last_dropped = float_key(np.array([last_dropped])).view(np.float32).item()
-    return {**vars(spec), "layout": spec.layout.name, "last_dropped": last_dropped}
+    return {**vars(spec), "layout": spec.layout.name, "last_dropped": last_dropped(spec)}
+
+
+def _tensor(spec: TensorSpec) -> dict[str, Any]:
+    sizes = {"images": spec.images, "cells": spec.cells, "channels": spec.channels}
+    return {**vars(spec), "dtype": spec.dtype.name, **sizes}
+
+
+def _level(level: Level) -> dict[str, Any]:
+    return {**vars(level), "coding": type(level.coding).__name__, **vars(level.coding)}

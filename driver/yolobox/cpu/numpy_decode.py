@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -72,9 +73,14 @@ def _all_cells(x: Array, sizes: Array, spec: HeadSpec) -> Iterator[_Cells]:
 
 
 def _kept_cells(x: Array, sizes: Array, spec: HeadSpec) -> Iterator[_Cells]:
-    fields, iou = spec.split(x)
-    mixed = None if iou is None else definition.confidence(x, spec)
-    dropped = _below_cutoff(fields, spec) if mixed is None else mixed < spec.conf_thresh
+    fields, iou = spec.split(np.asarray(x))
+    with np.errstate(all="ignore"):
+        mixed = None if iou is None else definition.confidence(np.asarray(x), spec)
+    dropped = (
+        fields[:, :, BOX_FIELDS] <= last_dropped(spec)
+        if mixed is None
+        else mixed < spec.conf_thresh
+    )
     kept = np.flatnonzero(~dropped)
     step = _BATCH_VALUES // spec.fields
     for start in range(0, len(kept), step):
@@ -82,7 +88,7 @@ def _kept_cells(x: Array, sizes: Array, spec: HeadSpec) -> Iterator[_Cells]:
         image, anchor, row, col = np.unravel_index(flat, dropped.shape)
         with np.errstate(all="ignore"):
             t = definition.logits(fields[image, anchor, :, row, col], spec)
-            sigmoids = 1 / (1 + np.exp(-t))
+            sigmoids = t if spec.activated else 1 / (1 + np.exp(-t))
             conf = sigmoids[:, BOX_FIELDS] if mixed is None else mixed[image, anchor, row, col]
             scores = sigmoids[:, BOX_FIELDS + 1 :] * conf.astype(np.float32)[:, None]
             growth = np.square(2 * sigmoids[:, 2:4]) if spec.square_wh else np.exp(t[:, 2:4])
@@ -92,15 +98,18 @@ def _kept_cells(x: Array, sizes: Array, spec: HeadSpec) -> Iterator[_Cells]:
         yield _Cells(image, flat % spec.boxes, boxes, scores)
 
 
-def _below_cutoff(fields: Array, spec: HeadSpec) -> Array:
-    objectness = fields[:, :, BOX_FIELDS]
-    cutoff = objectness_cutoff(spec.conf_thresh, spec.input_scale)
-    below: Array
-    if spec.input_scale is None:
-        below = (float_key(objectness.view(np.int32)) < cutoff) & ~np.isnan(objectness)
+@functools.lru_cache(maxsize=256)
+def last_dropped(spec: HeadSpec) -> np.float32:
+    """The largest element that, as an objectness, drops its cell. It is NaN if there is none."""
+    if spec.input_scale is not None:
+        elements = np.sort(np.arange(256).astype(spec.dtype))
+        dropped = definition.probability(definition.logits(elements, spec), spec) < spec.conf_thresh
+        return np.float32(elements[dropped][-1] if dropped.any() else np.nan)
+    if spec.activated:
+        first_kept = float_key(np.array([spec.conf_thresh or -0.0], np.float32).view(np.int32))
     else:
-        below = objectness.astype(np.int16) < cutoff
-    return below
+        first_kept = np.array([objectness_cutoff(spec.conf_thresh, None)])
+    return np.float32(float_key(first_kept - 1).view(np.float32)[0])
 
 
 def _corners(position: Array, offset: Array, size: Array, image: Array, spec: HeadSpec) -> Array:

@@ -1,6 +1,5 @@
 // Cuts a head with anchors into strips, and shares the strips among threads.
 #include <cmath>
-#include <limits>
 
 #include "jobs.h"
 #include "threads.h"
@@ -34,8 +33,11 @@ Head head_of(const Settings& spec) {
   head.rows = spec.number("rows");
   head.cols = spec.number("cols");
   head.classes = spec.number("class_num");
-  head.int8 = !spec.numbers("input_scale").empty();
-  head.input_scale = head.int8 ? spec.number("input_scale") : 1;
+  head.bytes = !spec.numbers("input_scale").empty();
+  head.input_scale = head.bytes ? spec.number("input_scale") : 1;
+  head.zero_point = spec.number("zero_point");
+  head.is_unsigned = spec.flag("unsigned");
+  head.activated = spec.flag("activated");
   head.clip = spec.flag("clip_bbox");
   head.square = spec.flag("square_wh");
   head.iou_aware = spec.flag("iou_aware");

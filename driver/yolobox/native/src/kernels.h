@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <tuple>
 #include <vector>
 
 #include "interrupt.h"
@@ -13,8 +15,11 @@ using Index = std::ptrdiff_t;
 
 constexpr int kBoxFields = 4;
 constexpr int kMaxAnchors = 64;
+constexpr int kMaxClasses = 4096;
+constexpr int kMaxBins = 17;
 constexpr int kMaxLanes = 16;
 constexpr Index kStripCells = 1024;
+constexpr Index kScanCells = 2048;
 
 struct TensorSize {
   int64_t items;
@@ -24,10 +29,10 @@ struct TensorSize {
 // One head with anchors. Offsets and strides count elements.
 struct Head {
   int32_t images, anchors, rows, cols, classes;
-  bool int8, clip, square, iou_aware;
+  bool bytes, is_unsigned, activated, clip, square, iou_aware;
   Index image_stride, anchor_stride, field_stride, cell_stride;
   Index first_field;  // The IoU channels come before it, `field_stride` apart.
-  float input_scale;
+  float input_scale, zero_point;
   float last_dropped;  // the largest raw objectness that is dropped; NaN if there is none
   float log_conf_thresh, iou_factor;
   float scale_x_y, downsample_ratio;
@@ -35,7 +40,7 @@ struct Head {
 
   Index cells() const { return Index{rows} * cols; }
   Index boxes() const { return cells() * anchors; }
-  TensorSize tensor() const { return {int64_t{images} * image_stride, int8 ? 1 : 4}; }
+  TensorSize tensor() const { return {int64_t{images} * image_stride, bytes ? 1 : 4}; }
 };
 
 // A run of the cells of one anchor in one image: kStripCells of them, and for the last strip of a
@@ -67,27 +72,53 @@ struct Entry {
 };
 
 struct NmsSettings {
-  bool use_gaussian;
+  bool paddle;  // A NaN IoU suppresses, and an inverted box can overlap.
+  bool use_gaussian, use_distance;
   float edge;  // This is 1 where corners count as pixels, and else 0.
-  float nms_threshold, nms_eta, post_threshold, gaussian_sigma;
+  float nms_threshold, nms_eta, post_threshold, gaussian_sigma, diou_beta;
+  float window[2];  // Darknet measures distances in shares of this width and height.
 };
 
 struct KeptBlock {
   float corners[kBoxFields][kMaxLanes];
-  int32_t older;  // This is the position of the class's previous block, or -1.
+  int32_t older;  // This is the position of the group's previous block, or -1.
 };
 
-// The one or more boxes that greedy NMS has kept of a class. Only the newest block has free lanes.
+// The one or more boxes that greedy NMS has kept of a group. Only the newest block has free lanes.
 struct KeptBoxes {
   const KeptBlock* blocks;
   Index newest_block, count;
 };
 
-// The boxes of one class by falling score. Each array has kMaxLanes spare floats past `count`.
+// The boxes of one group by falling score. Each array has kMaxLanes spare floats past `count`.
 struct RankedBoxes {
   Index count;
   const float *x0, *y0, *x1, *y1;
   float *largest_iou, *least_term;  // scratch
+};
+
+// Some channels of a run of cells. `first` is the first channel of the first cell, and the strides
+// count elements. A kernel may read, and ignore, other elements up to `end`.
+template <class T>
+struct Channels {
+  const T *first, *end;
+  Index width, cell_stride, channel_stride;
+};
+
+template <class T>
+constexpr T lowest_value() {
+  using Limits = std::numeric_limits<T>;
+  return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+}
+
+// Lists in order, among up to kScanCells cells, each one that has an element at or above `floor`.
+// It returns their number.
+template <class T>
+using Scan = Index (*)(const Channels<T>&, Index cells, T floor, uint16_t* hits);
+
+// The bins of a box's four sides, with room to end at a whole vector.
+struct Bins {
+  float logits[kMaxBins + kMaxLanes / kBoxFields - 1][kBoxFields];
 };
 
 struct Kernels {
@@ -103,6 +134,9 @@ struct Kernels {
   // dst[row * dst_stride + col] = src[col * src_stride + row]
   void (*transpose)(float* dst, Index dst_stride, const float* src, Index src_stride, Index rows,
                     Index cols);
+  std::tuple<Scan<float>, Scan<int8_t>, Scan<uint8_t>> scan;
+  // Writes the mean of each side's first `count` bins under their softmax, and spoils the bins.
+  void (*bin_means)(Bins&, Index count, float* distances);
 };
 
 namespace baseline {

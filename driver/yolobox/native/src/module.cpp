@@ -93,10 +93,15 @@ py::list call_frame(const Frame& frame, const py::sequence& tensors,
   return rows_of(without_gil(work), frame.images());
 }
 
-Frame make_frame(const Kernels& kernels, const py::list& heads, const py::dict& selection) {
+std::vector<Settings> each_settings(const py::list& specs) {
   std::vector<Settings> each;
-  for (const py::handle head : heads) each.push_back(settings_of(head.cast<py::dict>()));
-  return Frame(kernels, each, settings_of(selection));
+  for (const py::handle spec : specs) each.push_back(settings_of(spec.cast<py::dict>()));
+  return each;
+}
+
+std::unique_ptr<Frame> make_frame(const Kernels& kernels, const py::list& inputs,
+                                  const py::list& levels, const py::dict& selection) {
+  return Frame::make(kernels, each_settings(inputs), each_settings(levels), settings_of(selection));
 }
 
 void call_decoder(const Decoder& decoder, const py::buffer& x, const py::buffer& image_sizes,

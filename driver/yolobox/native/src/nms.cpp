@@ -12,26 +12,20 @@ constexpr Index kCandidatesPerCheck = 256;
 // A negative top-k is no limit.
 Index limit_of(double top_k) { return top_k < 0 || top_k > INT32_MAX ? INT32_MAX : Index(top_k); }
 
-Index class_count(const std::vector<Entry>& entries) {
-  int32_t last = 0;
-  for (const Entry& entry : entries) last = std::max(last, entry.class_id);
-  return Index{last} + 1;
-}
-
-Candidate candidate_of(const Entry& entry, Boxes& boxes, int32_t image) {
-  Candidate made{entry.row, image, entry.class_id, entry.score, {}};
-  boxes.get(entry, made.box);
+Candidate candidate_of(const Entry& entry, const Nms::Job& job) {
+  Candidate made{entry.row, job.image, entry.class_id, entry.score, {}};
+  job.boxes.get(entry, made.box);
   return made;
 }
 
-// What greedy NMS knows of one class.
+// What greedy NMS knows of one group.
 struct Rivals {
   int32_t seen, kept, newest_block;
   float threshold;
 };
 
-// Lowers the scores of one class, whose entries come best first.
-void decay_class(const Kernels& kernels, const NmsSettings& settings, Entry* entries, Index count,
+// Lowers the scores of one group, whose entries come best first.
+void decay_group(const Kernels& kernels, const NmsSettings& settings, Entry* entries, Index count,
                  const Candidate* candidates, std::vector<float>& scratch, Interrupt& interrupt) {
   const Index pitch = count + kMaxLanes;
   if (Index(scratch.size()) < 7 * pitch) scratch.resize(7 * pitch);
@@ -51,43 +45,64 @@ void decay_class(const Kernels& kernels, const NmsSettings& settings, Entry* ent
 
 Nms::Nms(const Kernels& kernels, const Settings& spec)
     : kernels_(&kernels),
+      agnostic_(spec.flag("agnostic")),
+      class_first_(spec.text("rules") == "paddle"),
+      max_candidates_(limit_of(spec.number("max_candidates"))),
       nms_top_k_(limit_of(spec.number("nms_top_k"))),
-      keep_top_k_(limit_of(spec.number("keep_top_k"))) {
+      keep_top_k_(limit_of(spec.number("keep_top_k"))),
+      settings_{} {
   const std::string& kind = spec.text("nms");
   kind_ = kind == "none" ? Kind::kNone : kind == "matrix" ? Kind::kMatrix : Kind::kGreedy;
+  settings_.paddle = spec.flag("in_photo");
   settings_.edge = spec.flag("normalized") ? 0 : 1;
   settings_.nms_threshold = spec.number("nms_threshold");
   settings_.nms_eta = spec.number("nms_eta");
   settings_.post_threshold = spec.number("post_threshold");
   settings_.use_gaussian = spec.flag("use_gaussian");
   settings_.gaussian_sigma = spec.number("gaussian_sigma");
+  settings_.use_distance = kind == "darknet" && !spec.numbers("diou_beta").empty();
+  if (settings_.use_distance) settings_.diou_beta = spec.number("diou_beta");
 }
 
-void Nms::choose(const std::vector<Entry>& entries, Boxes& boxes, int32_t image,
-                 std::vector<Candidate>& kept, Interrupt& interrupt) const {
-  if (kept.empty()) kept.reserve(std::min<Index>(entries.size(), keep_top_k_));
-  if (kind_ == Kind::kMatrix) return matrix(entries, boxes, image, kept, interrupt);
-  greedy(entries, boxes, image, kept, interrupt);
+Index Nms::depth(Index too_few) const {
+  if (kind_ == Kind::kMatrix) return max_candidates_;
+  const int64_t first = int64_t{keep_top_k_} * (kind_ == Kind::kNone ? 1 : 8);
+  return std::min<int64_t>(too_few ? int64_t{too_few} * 8 : first, max_candidates_);
 }
 
-// All classes go through together, best score first, so that the work ends at keep_top_k. Each
-// candidate meets only the kept boxes of its own class.
-void Nms::greedy(const std::vector<Entry>& entries, Boxes& boxes, int32_t image,
-                 std::vector<Candidate>& kept, Interrupt& interrupt) const {
-  Ranking ranking(entries);
-  std::vector<Rivals> classes(class_count(entries), {0, 0, -1, settings_.nms_threshold});
+Index Nms::group_count(const std::vector<Entry>& entries) const {
+  Index last = 0;
+  for (const Entry& entry : entries) last = std::max(last, group_of(entry));
+  return last + 1;
+}
+
+bool Nms::choose(const Job& job) const {
+  const Index count = std::min<Index>(job.entries.size(), max_candidates_);
+  if (job.kept.empty()) job.kept.reserve(std::min(count, keep_top_k_));
+  if (kind_ != Kind::kMatrix) return greedy(job, count) || count == max_candidates_;
+  matrix(job, count);
+  return count == max_candidates_;
+}
+
+// All groups go through together, best score first, so that the work ends at keep_top_k. Each
+// candidate meets only the kept boxes of its own group. It returns whether keep_top_k was reached.
+bool Nms::greedy(const Job& job, Index count) const {
+  NmsSettings settings = settings_;
+  std::copy_n(job.window, 2, settings.window);
+  Ranking ranking(job.entries, class_first_);
+  std::vector<Rivals> groups(group_count(job.entries), {0, 0, -1, settings.nms_threshold});
   std::vector<KeptBlock> blocks;
-  blocks.reserve(std::min({entries.size(), classes.size(), size_t(keep_top_k_)}));
+  blocks.reserve(std::min<Index>({count, Index(groups.size()), keep_top_k_}));
   Index room = keep_top_k_;
-  for (Index rank = 1; rank <= Index(entries.size()) && room > 0; ++rank) {
-    if (rank % kCandidatesPerCheck == 0) interrupt.check();
+  for (Index rank = 1; rank <= count && room > 0; ++rank) {
+    if (rank % kCandidatesPerCheck == 0) job.interrupt.check();
     const Entry& entry = ranking.next();
-    Rivals& rivals = classes[entry.class_id];
+    Rivals& rivals = groups[group_of(entry)];
     if (rivals.seen++ >= nms_top_k_) continue;
-    const Candidate candidate = candidate_of(entry, boxes, image);
+    const Candidate candidate = candidate_of(entry, job);
     if (kind_ == Kind::kGreedy) {
       const KeptBoxes earlier{blocks.data(), rivals.newest_block, rivals.kept};
-      if (rivals.kept && kernels_->suppressed(candidate.box, earlier, rivals.threshold, settings_)) {
+      if (rivals.kept && kernels_->suppressed(candidate.box, earlier, rivals.threshold, settings)) {
         continue;
       }
       const int lane = rivals.kept++ % kMaxLanes;
@@ -98,49 +113,56 @@ void Nms::greedy(const std::vector<Entry>& entries, Boxes& boxes, int32_t image,
       for (int corner = 0; corner < kBoxFields; ++corner) {
         blocks[rivals.newest_block].corners[corner][lane] = candidate.box[corner];
       }
-      if (settings_.nms_eta < 1 && rivals.threshold > 0.5f) rivals.threshold *= settings_.nms_eta;
+      if (settings.nms_eta < 1 && rivals.threshold > 0.5f) rivals.threshold *= settings.nms_eta;
     }
-    kept.push_back(candidate);
+    job.kept.push_back(candidate);
     --room;
   }
+  return room == 0;
 }
 
-void Nms::matrix(const std::vector<Entry>& entries, Boxes& boxes, int32_t image,
-                 std::vector<Candidate>& kept, Interrupt& interrupt) const {
-  const Index classes = class_count(entries);
-  std::vector<Index> starts(classes + 1);
-  for (const Entry& entry : entries) ++starts[entry.class_id + 1];
-  for (Index& count : starts) count = std::min(count, nms_top_k_);
+void Nms::matrix(const Job& job, Index count) const {
+  const Index groups = group_count(job.entries);
+  std::vector<Index> starts(groups + 1);
+  for (const Entry& entry : job.entries) ++starts[group_of(entry) + 1];
+  for (Index& size : starts) size = std::min(size, nms_top_k_);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-  std::vector<Entry> by_class(starts.back());
-  std::vector<Candidate> candidates;
-  candidates.reserve(by_class.size());
+  std::vector<Entry> grouped(starts.back());
   std::vector<Index> ends = starts;
-  for (Ranking ranking(entries); candidates.size() < by_class.size();) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(grouped.size());
+  Ranking ranking(job.entries, class_first_);
+  for (Index rank = 0; rank < count && candidates.size() < grouped.size(); ++rank) {
     const Entry& entry = ranking.next();
-    if (ends[entry.class_id] == starts[entry.class_id + 1]) continue;
-    (by_class[ends[entry.class_id]++] = entry).source = candidates.size();
-    candidates.push_back(candidate_of(entry, boxes, image));
+    const Index group = group_of(entry);
+    if (ends[group] == starts[group + 1]) continue;
+    (grouped[ends[group]++] = entry).source = candidates.size();
+    candidates.push_back(candidate_of(entry, job));
   }
 
-  const Team team(classes, by_class.size(), kCandidatesPerThread, &interrupt);
+  const Team team(groups, candidates.size(), kCandidatesPerThread, &job.interrupt);
   team.share([&](Index, Index begin, Index end) {
     std::vector<float> scratch;
-    for (Index at = begin; at < end; ++at) {
-      if (const Index count = ends[at] - starts[at]) {
-        decay_class(*kernels_, settings_, &by_class[starts[at]], count, candidates.data(), scratch,
-                    interrupt);
+    for (Index group = begin; group < end; ++group) {
+      if (const Index size = ends[group] - starts[group]) {
+        decay_group(*kernels_, settings_, &grouped[starts[group]], size, candidates.data(), scratch,
+                    job.interrupt);
       }
     }
   });
 
-  const auto gone = [&](const Entry& entry) { return !(entry.score > settings_.post_threshold); };
-  by_class.erase(std::remove_if(by_class.begin(), by_class.end(), gone), by_class.end());
-  Ranking ranking(by_class);
-  for (Index left = std::min<Index>(by_class.size(), keep_top_k_); left > 0; --left) {
-    const Entry& entry = ranking.next();
-    kept.emplace_back(candidates[entry.source]).score = entry.score;
+  Index survivors = 0;
+  for (Index group = 0; group < groups; ++group) {
+    for (Index at = starts[group]; at < ends[group]; ++at) {
+      if (grouped[at].score > settings_.post_threshold) grouped[survivors++] = grouped[at];
+    }
+  }
+  grouped.resize(survivors);
+  Ranking lowered(grouped, class_first_);
+  for (Index left = std::min(survivors, keep_top_k_); left > 0; --left) {
+    const Entry& entry = lowered.next();
+    job.kept.emplace_back(candidates[entry.source]).score = entry.score;
   }
 }
 

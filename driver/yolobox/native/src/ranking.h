@@ -10,17 +10,13 @@
 
 namespace yolobox {
 
-// Equal scores go by class, then by row.
-inline bool before(const Entry& a, const Entry& b) {
-  if (a.score != b.score) return a.score > b.score;
-  return a.class_id != b.class_id ? a.class_id < b.class_id : a.row < b.row;
-}
-
 // One pass deals the entries into buckets of neighbouring scores, about one for each entry. A
 // bucket is sorted when its turn comes. No score may be NaN.
 class Ranking {
  public:
-  explicit Ranking(const std::vector<Entry>& entries) : entries_(new Entry[entries.size()]) {
+  // Equal scores go by class and then by row, or without `class_first` by row and then by class.
+  Ranking(const std::vector<Entry>& entries, bool class_first)
+      : entries_(new Entry[entries.size()]), class_first_(class_first) {
     uint32_t best = 0, worst = UINT32_MAX;
     for (const Entry& entry : entries) {
       best = std::max(best, key(entry));
@@ -43,7 +39,7 @@ class Ranking {
       while (ends_[bucket_] == sorted_) ++bucket_;
       sorted_ = ends_[bucket_];
       Entry *first = &entries_[taken_], *last = entries_.get() + sorted_;
-      const auto order = [](const Entry& a, const Entry& b) { return before(a, b); };
+      const auto order = [&](const Entry& a, const Entry& b) { return before(a, b); };
       if (!std::is_sorted(first, last, order)) std::sort(first, last, order);
     }
     return entries_[taken_++];
@@ -51,6 +47,12 @@ class Ranking {
 
  private:
   static constexpr size_t kMaxBuckets = 4096;  // Their counts stay in the first-level cache.
+
+  bool before(const Entry& a, const Entry& b) const {
+    if (a.score != b.score) return a.score > b.score;
+    const bool by_class = class_first_ ? a.class_id != b.class_id : a.row == b.row;
+    return by_class ? a.class_id < b.class_id : a.row < b.row;
+  }
 
   // An unsigned number in the order of the scores. Both zeros have the same one.
   static uint32_t key(const Entry& entry) {
@@ -60,6 +62,7 @@ class Ranking {
   }
 
   std::unique_ptr<Entry[]> entries_;
+  const bool class_first_;
   std::vector<uint32_t> ends_;
   uint32_t taken_ = 0, sorted_ = 0, bucket_ = 0;
 };

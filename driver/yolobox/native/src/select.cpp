@@ -1,8 +1,6 @@
 #include "select.h"
 
-#include <cmath>
 #include <cstring>
-#include <optional>
 
 #include "threads.h"
 
@@ -11,65 +9,64 @@ namespace {
 
 constexpr int64_t kCandidatesPerThread = 1 << 13;
 
-// The way from a letterboxed input to a photo, as `spec.fit` defines it. Axis 0 is x.
-class Letterbox {
- public:
-  Letterbox(const std::array<int32_t, 2>& input, const int32_t* photo, bool clip) : clip_(clip) {
-    const int64_t sides[] = {photo[1], photo[0]}, room[] = {input[1], input[0]};
-    const int full = sides[0] * room[1] >= sides[1] * room[0] ? 0 : 1;
-    for (int axis = 0; axis < 2; ++axis) {
-      const double exact = double(sides[axis] * room[full]) / sides[full];
-      const double window = std::max(std::nearbyint(exact), 1.0);
-      origin_[axis] = std::floor((room[axis] - window) / 2);
-      gain_[axis] = sides[axis] / window;
-      border_[axis] = sides[axis] - 1;
-    }
-  }
-
-  void move(float* box) const {
-    // A dropped cell has no place to move from.
-    if (box[0] == 0 && box[1] == 0 && box[2] == 0 && box[3] == 0) return;
-    for (int axis = 0; axis < 2; ++axis) {
-      const float low = (box[axis] - origin_[axis]) * gain_[axis];
-      const float high = (box[2 + axis] - origin_[axis]) * gain_[axis];
-      // The clip is one-sided, and a NaN becomes the border, as in yolo_box.
-      box[axis] = !clip_ || low > 0 ? low : 0;
-      box[2 + axis] = !clip_ || high < border_[axis] ? high : border_[axis];
-    }
-  }
-
- private:
-  bool clip_;
-  double origin_[2], gain_[2];
-  float border_[2];
-};
-
 // Gives the boxes of candidates that came with theirs.
 class ListedBoxes final : public Boxes {
  public:
-  ListedBoxes(const Candidate* found, const Letterbox* fit) : found_(found), fit_(fit) {}
+  explicit ListedBoxes(const Candidate* found) : found_(found) {}
 
-  void get(const Entry& entry, float* box) override {
+  void get(const Entry& entry, float* box) const override {
     std::memcpy(box, found_[entry.source].box, sizeof found_->box);
-    if (fit_) fit_->move(box);
   }
 
  private:
   const Candidate* found_;
-  const Letterbox* fit_;
 };
+
+class MovedBoxes final : public Boxes {
+ public:
+  MovedBoxes(const Boxes& decoded, const Fit& fit) : decoded_(decoded), fit_(fit) {}
+
+  void get(const Entry& entry, float* box) const override {
+    decoded_.get(entry, box);
+    fit_.move(box);
+  }
+
+ private:
+  const Boxes& decoded_;
+  const Fit& fit_;
+};
+
+// Leaves one entry a row: that of its best class, and the lowest class of equals.
+void keep_best_classes(std::vector<Entry>& entries) {
+  constexpr uint32_t kFree = UINT32_MAX;
+  int bits = 1;
+  while (size_t{1} << bits < 2 * entries.size()) ++bits;
+  std::vector<uint32_t> slots(size_t{1} << bits, kFree);  // This is a hash table of the rows.
+  uint32_t rows = 0;
+  for (const Entry entry : entries) {
+    size_t slot = entry.row * 0x9E3779B97F4A7C15u >> (64 - bits);
+    while (slots[slot] != kFree && entries[slots[slot]].row != entry.row) {
+      slot = (slot + 1) & (slots.size() - 1);
+    }
+    if (slots[slot] == kFree) entries[slots[slot] = rows++] = entry;
+    Entry& best = entries[slots[slot]];
+    if (entry.score != best.score ? entry.score > best.score : entry.class_id < best.class_id) {
+      best = entry;
+    }
+  }
+  entries.resize(rows);
+}
 
 }  // namespace
 
-Selector::Selector(const Kernels& kernels, const Settings& spec)
-    : nms_(kernels, spec),
-      threshold_(spec.number("score_threshold")),
+Thresholds::Thresholds(const Settings& spec)
+    : least_(spec.number("score_threshold")),
+      each_(spec.numbers("class_thresholds").begin(), spec.numbers("class_thresholds").end()),
       background_(std::min(spec.number("background_label"), double{INT32_MAX})),
-      letterbox_(!spec.numbers("letterbox").empty()),
-      clip_(spec.flag("clip")) {
-  const std::vector<double>& size = spec.numbers("letterbox");
-  if (letterbox_) input_ = {int32_t(size.at(1)), int32_t(size.at(0))};
-}
+      multi_label_(spec.flag("multi_label")) {}
+
+Selector::Selector(const Kernels& kernels, const Settings& spec)
+    : thresholds_(spec), nms_(kernels, spec), rules_(spec), in_photo_(spec.flag("in_photo")) {}
 
 std::vector<Candidate> Selector::finish(const std::vector<Candidate>& found, const int32_t* sizes,
                                         Index images, Interrupt& interrupt) const {
@@ -80,22 +77,46 @@ std::vector<Candidate> Selector::finish(const std::vector<Candidate>& found, con
     const Candidate& one = found[index];
     require(one.image >= 0 && one.image < images && one.class_id >= 0,
             "a candidate's image or class is out of range");
-    if (!(one.score > threshold_) || one.class_id == background_) continue;
+    if (!(one.score > thresholds_.least())) continue;
     entries[one.image].push_back({one.score, one.class_id, uint32_t(one.row), uint32_t(index)});
   }
 
   std::vector<Candidate> kept;
+  const auto fails = [&](const Entry& one) { return !thresholds_.passes(one.class_id, one.score); };
   const Team team(images, count, kCandidatesPerThread, &interrupt);
-  team.collect(kept, [&](Index begin, Index end, std::vector<Candidate>& own) {
+  team.collect(kept, [&](Index begin, Index end, std::vector<Candidate>& rows) {
     for (Index image = begin; image < end; ++image) {
-      if (entries[image].empty()) continue;
-      std::optional<Letterbox> fit;
-      if (letterbox_) fit.emplace(input_, sizes + 2 * image, clip_);
-      ListedBoxes boxes(found.data(), fit ? &*fit : nullptr);
-      nms_.choose(entries[image], boxes, image, own, interrupt);
+      std::vector<Entry>& own = entries[image];
+      if (!thresholds_.multi_label()) keep_best_classes(own);
+      own.erase(std::remove_if(own.begin(), own.end(), fails), own.end());
+      choose(own, ListedBoxes(found.data()), image, sizes + 2 * image, rows, interrupt);
     }
   });
   return kept;
+}
+
+void Selector::to_photo(std::vector<Candidate>& rows, const int32_t* sizes) const {
+  for (auto row = rows.begin(); row != rows.end();) {
+    const int32_t image = row->image;
+    const Fit fit(rules_, sizes + 2 * image);
+    for (; row != rows.end() && row->image == image; ++row) fit.move(row->box);
+  }
+}
+
+bool Selector::choose(const std::vector<Entry>& entries, const Boxes& decoded, int32_t image,
+                      const int32_t* photo, std::vector<Candidate>& kept,
+                      Interrupt& interrupt) const {
+  if (entries.empty()) return false;
+  const Fit fit(rules_, photo);
+  const MovedBoxes moved(decoded, fit);
+  const Boxes& boxes = in_photo_ && rules_.moves ? moved : decoded;
+  const size_t earlier = kept.size();
+  const bool full =
+      nms_.choose({entries, boxes, image, {fit.window(0), fit.window(1)}, kept, interrupt});
+  if (!in_photo_) {
+    for (size_t index = earlier; index < kept.size(); ++index) fit.move(kept[index].box);
+  }
+  return full;
 }
 
 }  // namespace yolobox

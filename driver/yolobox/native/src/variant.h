@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 #include "kernels.h"
@@ -27,8 +28,10 @@ PRAGMA(clang attribute push(__attribute__((target(VARIANT_TARGET))), apply_to = 
 PRAGMA(GCC target(VARIANT_TARGET))
 #endif
 
+#include "vector_bins.h"
 #include "vector_dense.h"
 #include "vector_nms.h"
+#include "vector_scan.h"
 #include "vector_sparse.h"
 #include "vector_transpose.h"
 
@@ -39,5 +42,7 @@ PRAGMA(GCC target(VARIANT_TARGET))
 #endif
 
 namespace yolobox::VARIANT {
-const Kernels kernels = {VARIANT_NAME, decode, select, suppressed, decay, transpose};
+const Kernels kernels = {
+    VARIANT_NAME, decode, select, suppressed, decay, transpose,
+    {scan<float>, scan<int8_t>, scan<uint8_t>}, bin_means};
 }

@@ -8,7 +8,8 @@ const std::vector<const Kernels*>& variants() {
     auto* found = new std::vector<const Kernels*>;
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-      if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
+      if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+          __builtin_cpu_supports("avx512bw")) {
         found->push_back(&avx512::kernels);
       }
       found->push_back(&avx2::kernels);

@@ -76,6 +76,19 @@ INLINE LaneSet lanes_of(Ints mask) {
 #endif
 }
 
+// Whether any bit is set.
+INLINE bool any(Ints bits) {
+#if defined(VARIANT_X86) && VARIANT_LANES == 16
+  return _mm512_test_epi32_mask((__m512i)bits, (__m512i)bits);
+#elif defined(VARIANT_X86) && VARIANT_LANES == 8
+  return !_mm256_testz_si256((__m256i)bits, (__m256i)bits);
+#elif defined(__aarch64__)
+  return vmaxvq_u32((uint32x4_t)bits);
+#else
+  return lanes_of(bits != 0);
+#endif
+}
+
 // Where the block that is due at `start` begins: the last one moves back to end at `end`, and so
 // overlaps its neighbour. That spares the loops a slow partial vector.
 INLINE Index block_start(Index start, Index width, Index end) {
@@ -89,19 +102,16 @@ INLINE int pop_lane(LaneSet& lanes) {
   return lane;
 }
 
+// Bytes come as signed Ints, and floats as Floats.
 template <class T, int... kLane>
-INLINE Floats gather(const T* from, Index stride, Index last,
-                     std::integer_sequence<int, kLane...>) {
-  if constexpr (sizeof(T) == 1) {
-    return to_floats(Ints{from[(kLane < last ? kLane : last) * stride]...});
-  } else {
-    return Floats{from[(kLane < last ? kLane : last) * stride]...};
-  }
+INLINE auto gather(const T* from, Index stride, Index last, std::integer_sequence<int, kLane...>) {
+  using Lanes = std::conditional_t<sizeof(T) == 1, Ints, Floats>;
+  return Lanes{from[(kLane < last ? kLane : last) * stride]...};
 }
 
 // `count` values that lie `stride` apart. The last one fills the remaining lanes.
 template <class T>
-INLINE Floats gather(const T* from, Index stride, Index count) {
+INLINE auto gather(const T* from, Index stride, Index count) {
   if (count >= kLanes) return gather(from, stride, kLanes - 1, EachLane{});
   return gather(from, stride, count - 1, EachLane{});
 }
@@ -112,15 +122,15 @@ INLINE Floats load(const float* from) {
   return values;
 }
 
-INLINE Floats load(const int8_t* from) {
+INLINE Ints load(const int8_t* from) {
 #if defined(VARIANT_X86) && VARIANT_LANES > 4
   __m128i bytes{};
   std::memcpy(&bytes, from, kLanes);
-  return to_floats((Ints)VARIANT_X86(cvtepi8_epi32)(bytes));
+  return (Ints)VARIANT_X86(cvtepi8_epi32)(bytes);
 #elif defined(__ARM_NEON)
   int32_t bytes;
   std::memcpy(&bytes, from, sizeof bytes);
-  return to_floats(vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(bytes))))));
+  return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(bytes)))));
 #else
   return gather(from, 1, kLanes);
 #endif
@@ -155,6 +165,12 @@ INLINE Floats interleave(Floats a, Floats b, std::integer_sequence<int, kLane...
 }
 
 using Quad = float __attribute__((vector_size(16)));
+
+template <int... kLane>
+INLINE Floats repeat(Quad values, std::integer_sequence<int, kLane...>) {
+  return Floats{values[kLane % 4]...};
+}
+INLINE Floats repeat(Quad values) { return repeat(values, EachLane{}); }
 
 INLINE void store_quad(float* to, Quad values) { std::memcpy(to, &values, sizeof values); }
 

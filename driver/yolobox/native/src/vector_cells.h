@@ -27,7 +27,10 @@ class Plane {
         field_stride_(head_.field_stride),
         cell_stride_(head_.cell_stride),
         width_(std::min(head_.cells(), Index{kLanes})),
-        input_scale_(head_.input_scale) {
+        input_scale_(head_.input_scale),
+        zero_point_(head_.zero_point),
+        byte_mask_(head_.is_unsigned ? 0xFF : -1),
+        activated_(head_.activated) {
     const T* image = static_cast<const T*>(strip.tensor) + strip.image * head_.image_stride;
     fields_ = image + head_.first_field + strip.anchor * head_.anchor_stride;
     iou_ = head_.iou_aware ? image + strip.anchor * field_stride_ : nullptr;
@@ -52,7 +55,7 @@ class Plane {
       mix_confidence(group, scaled(objectness), scaled(raw(iou_, first)));
     } else {
       keep(group, ~(objectness <= head_.last_dropped));
-      if (group.kept_lanes) group.conf = only(group.kept, sigmoid(scaled(objectness)));
+      if (group.kept_lanes) group.conf = only(group.kept, probability(scaled(objectness)));
     }
     return group;
   }
@@ -65,7 +68,7 @@ class Plane {
     const Floats position[2] = {unwrapped - wraps * float(cols), wraps + float(first / cols)};
     const float scale = head_.scale_x_y;
     for (int axis = 0; axis < 2; ++axis) {
-      const Floats offset = sigmoid(field(axis, first)) * scale - (scale - 1) / 2;
+      const Floats offset = probability(field(axis, first)) * scale - (scale - 1) / 2;
       const Floats centre = (position[axis] + offset) * cell_size_[axis];
       const Floats half = growth(field(2 + axis, first)) * half_anchor_[axis];
       Floats low = centre - half, high = centre + half;
@@ -87,16 +90,31 @@ class Plane {
   INLINE Floats classes(Index cell, Index first_class, Index count) const {
     const T* from = fields_ + (kFirstClass + first_class) * field_stride_ + cell * cell_stride_;
     const bool adjacent = !kPacked && field_stride_ == 1 && count == kLanes;
-    return scaled(adjacent ? load(from) : gather(from, field_stride_, count));
+    return scaled(elements(adjacent ? load(from) : gather(from, field_stride_, count)));
   }
+
+  INLINE bool activated() const { return activated_; }
+  INLINE Floats probability(Floats t) const { return activated_ ? t : sigmoid(t); }
+  INLINE Floats score(Floats conf, Floats t) const { return conf * probability(t); }
 
  private:
   INLINE Floats raw(const T* plane, Index first) const {
-    return kPacked ? load(plane + first)
-                   : gather(plane + first * cell_stride_, cell_stride_, width_);
+    return elements(kPacked ? load(plane + first)
+                            : gather(plane + first * cell_stride_, cell_stride_, width_));
   }
 
-  INLINE Floats scaled(Floats raw) const { return sizeof(T) == 1 ? raw * input_scale_ : raw; }
+  INLINE Floats elements(Floats values) const { return values; }
+  INLINE Floats elements(Ints bytes) const { return to_floats(bytes & byte_mask_); }
+
+  INLINE Floats scaled(Floats raw) const {
+    return sizeof(T) == 1 ? (raw - zero_point_) * input_scale_ : raw;
+  }
+
+  INLINE Floats log_probability(Floats t) const {
+    if (!activated_) return log_sigmoid(t);
+    const Floats tiny = t >= 0 ? splat(-kInfinity) : splat(std::numeric_limits<float>::quiet_NaN());
+    return t >= std::numeric_limits<float>::min() ? log(t) : tiny;
+  }
 
   INLINE void keep(Group& group, Ints mask) const {
     group.kept = mask;
@@ -105,7 +123,7 @@ class Plane {
 
   INLINE Floats growth(Floats t) const {
     if (!head_.square) return exp(t);
-    const Floats root = 2.0f * sigmoid(t);
+    const Floats root = 2.0f * probability(t);
     return root * root;
   }
 
@@ -118,27 +136,27 @@ class Plane {
   // In logarithms, where the sigmoid of a very negative logit keeps its precision.
   INLINE void mix_confidence(Group& group, Floats objectness, Floats iou) const {
     const Floats bound = blend(clamp(objectness, -kInfinity, 0), clamp(iou, -kInfinity, 0));
-    keep(group, ~(bound < head_.log_conf_thresh));
+    keep(group, activated_ ? ~Ints{} : ~(bound < head_.log_conf_thresh));
     if (!group.kept_lanes) return;
-    const Floats log_conf = blend(log_sigmoid(objectness), log_sigmoid(iou));
+    const Floats log_conf = blend(log_probability(objectness), log_probability(iou));
     keep(group, ~(log_conf < head_.log_conf_thresh));
     group.conf = only(group.kept & ~(log_conf < kLeastExponent), exp(log_conf));
   }
 
   const Head& head_;
   const Index field_stride_, cell_stride_, width_;
-  const float input_scale_;
+  const float input_scale_, zero_point_;
+  const int32_t byte_mask_;  // It takes the sign extension off an unsigned byte.
+  const bool activated_;
   const T *fields_, *iou_;
   float border_[2], cell_size_[2], half_anchor_[2];
 };
-
-INLINE Floats score(Floats conf, Floats logit) { return conf * sigmoid(logit); }
 
 // Runs Job<T, kPacked> for the strip's kind of input.
 template <template <class, bool> class Job, class... Arguments>
 INLINE void run_on(const Strip& strip, Arguments&... arguments) {
   const bool packed = strip.head->cell_stride == 1 && strip.head->cells() >= kLanes;
-  if (strip.head->int8) {
+  if (strip.head->bytes) {
     if (packed) return Job<int8_t, true>(strip, arguments...).run();
     return Job<int8_t, false>(strip, arguments...).run();
   }

@@ -73,7 +73,8 @@ class DenseJob {
   }
 
   INLINE Floats scores(const Group& group, Index class_id) const {
-    return only(group.kept, score(group.conf, plane_.field(kFirstClass + class_id, group.first)));
+    const Floats logits = plane_.field(kFirstClass + class_id, group.first);
+    return only(group.kept, plane_.score(group.conf, logits));
   }
 
   INLINE void write_boxes(const Group& group) const {
@@ -101,7 +102,7 @@ class DenseJob {
       for (Index start = 0; start < classes; start += kLanes) {
         const Index first = block_start(start, width, classes);
         const Floats logits = plane.classes(group.first + lane, first, width);
-        store(rows + lane * classes + first, score(conf, logits), width);
+        store(rows + lane * classes + first, plane.score(conf, logits), width);
       }
     }
   }

@@ -1,4 +1,4 @@
-// NMS within one class: one box against a vector of others. Every operation rounds as Paddle's
+// NMS within one group: one box against a vector of others. Every operation rounds as Paddle's
 // does, and comparisons face the same way, so that NaN takes the same path.
 #pragma once
 
@@ -14,17 +14,41 @@ struct Corners {
   }
 };
 
-INLINE Ints touching(const Corners& a, const Corners& b) {
-  return ~((a.x0 > b.x1) | (a.x1 < b.x0) | (a.y0 > b.y1) | (a.y1 < b.y0));
+// The width and height that two boxes share, with `edge` added to each.
+INLINE void shared_sides(const Corners& better, const Corners& worse, float edge, Floats* sides) {
+  const Corners &a = better, &b = worse;
+  sides[0] = (a.x1 < b.x1 ? a.x1 : b.x1) - (b.x0 < a.x0 ? a.x0 : b.x0) + edge;
+  sides[1] = (a.y1 < b.y1 ? a.y1 : b.y1) - (b.y0 < a.y0 ? a.y0 : b.y0) + edge;
 }
 
-// `edge` is added to each width and height. `touch` is the result of `touching`.
+INLINE Ints touching(const Corners& a, const Corners& b, const NmsSettings& settings) {
+  if (settings.paddle) return ~((a.x0 > b.x1) | (a.x1 < b.x0) | (a.y0 > b.y1) | (a.y1 < b.y0));
+  Floats sides[2];
+  shared_sides(a, b, settings.edge, sides);
+  return ~((sides[0] < 0) | (sides[1] < 0));
+}
+
+// `touch` is the result of `touching`.
 INLINE Floats iou(const Corners& better, const Corners& worse, Ints touch, float edge) {
-  const Corners &a = better, &b = worse;
-  const Floats width = (a.x1 < b.x1 ? a.x1 : b.x1) - (b.x0 < a.x0 ? a.x0 : b.x0) + edge;
-  const Floats height = (a.y1 < b.y1 ? a.y1 : b.y1) - (b.y0 < a.y0 ? a.y0 : b.y0) + edge;
-  const Floats shared = width * height;
-  return only(touch, shared / (b.area(edge) + a.area(edge) - shared));
+  Floats sides[2];
+  shared_sides(better, worse, edge, sides);
+  const Floats shared = sides[0] * sides[1];
+  return only(touch, shared / (worse.area(edge) + better.area(edge) - shared));
+}
+
+// Darknet's penalty: the squared distance of the centres over the squared diagonal around both
+// boxes, to a power.
+inline double remoteness(const float* box, const KeptBlock& block, Index lane,
+                         const NmsSettings& settings) {
+  double distance = 0, diagonal = 0;
+  for (int axis = 0; axis < 2; ++axis) {
+    const double low = block.corners[axis][lane], high = block.corners[2 + axis][lane];
+    const double between = (low + high - box[axis] - box[2 + axis]) / 2 / settings.window[axis];
+    const double around = std::max<double>(high, box[2 + axis]) - std::min<double>(low, box[axis]);
+    distance += between * between;
+    diagonal += around / settings.window[axis] * (around / settings.window[axis]);
+  }
+  return diagonal == 0 ? 0 : std::pow(distance / diagonal, double{settings.diou_beta});
 }
 
 inline bool suppressed(const float* box, const KeptBoxes& kept, float threshold,
@@ -37,10 +61,17 @@ inline bool suppressed(const float* box, const KeptBoxes& kept, float threshold,
     for (Index first = 0; first < count; first += kLanes) {
       const Corners others{load(corners[0] + first), load(corners[1] + first),
                            load(corners[2] + first), load(corners[3] + first)};
-      const Ints touch = touching(others, own);
-      const LaneSet lanes = first_lanes(count - first);
+      const Ints touch = touching(others, own, settings);
+      LaneSet lanes = first_lanes(count - first);
       if (!(lanes & lanes_of(touch)) && !zero_can_suppress) continue;
-      if (lanes & ~lanes_of(iou(others, own, touch, settings.edge) <= threshold)) return true;
+      const Floats overlap = iou(others, own, touch, settings.edge);
+      lanes &= settings.paddle ? ~lanes_of(overlap <= threshold) : lanes_of(overlap > threshold);
+      while (lanes) {
+        if (!settings.use_distance) return true;
+        const int lane = pop_lane(lanes);
+        const double penalty = remoteness(box, kept.blocks[at], first + lane, settings);
+        if (overlap[lane] - penalty > threshold) return true;
+      }
     }
   }
   return false;
@@ -78,7 +109,7 @@ inline void decay(const RankedBoxes& ranked, const NmsSettings& given, float* fa
     for (Index first = (rank + 1) / kLanes * kLanes; first < count; first += kLanes) {
       const Corners others{load(boxes.x0 + first), load(boxes.y0 + first), load(boxes.x1 + first),
                            load(boxes.y1 + first)};
-      const Ints touch = touching(own, others);
+      const Ints touch = touching(own, others, settings);
       if (!lanes_of(touch) && !zero_can_decay) continue;
       const Floats overlap = iou(own, others, touch, settings.edge);
       const Floats term = decay_terms(overlap, largest, settings);

@@ -29,7 +29,10 @@ class SparseJob {
     Index done = strip_.begin;  // the last group may overlap the one before it
     for (const Group* group = groups; group < groups + count; ++group) {
       const LaneSet seen = first_lanes(std::max(done - group->first, Index{0}));
-      const LaneSet lanes = first_lanes(plane_.width()) & ~seen & lanes_of(group->conf > lowered_);
+      // Only a sigmoid is sure to be at most 1.
+      const LaneSet hopeful =
+          lanes_of(group->conf > lowered_) | (plane_.activated() ? group->kept_lanes : 0);
+      const LaneSet lanes = first_lanes(plane_.width()) & ~seen & hopeful;
       done = group->first + kLanes;
       if (!lanes) continue;
       const size_t before = found_.size();
@@ -49,6 +52,7 @@ class SparseJob {
   // are its base-2 logarithm to within 0.087, which is close enough for a bound.
   INLINE Floats floors(const Group& group) const {
     if (lowered_ < 1e-30f) return splat(-kInfinity);
+    if (plane_.activated()) return group.conf > 0 ? lowered_ / group.conf : splat(-kInfinity);
     const Words gap = (Words)splat(lowered_) - (Words)(group.conf - lowered_);
     return to_floats((Ints)gap) * (0x1p-23f * kLn2) - 0.09f * kLn2;
   }
@@ -64,7 +68,7 @@ class SparseJob {
       for (Index class_id = start; class_id < std::min(start + width, classes_); ++class_id) {
         const Floats logits = plane_.field(kFirstClass + class_id, group.first);
         if (!(lanes & ~lanes_of(logits < floor))) continue;
-        const Floats scores = only(group.kept, score(group.conf, logits));
+        const Floats scores = only(group.kept, plane_.score(group.conf, logits));
         for (LaneSet passing = lanes & lanes_of(scores > threshold_); passing;) {
           const int lane = pop_lane(passing);
           append(group.first + lane, class_id, scores[lane]);
@@ -91,7 +95,8 @@ class SparseJob {
         const Index first = block_start(start, width, classes_);
         const Floats logits = plane_.classes(group.first + lane, first, width);
         if (!lanes_of(~(logits < floor[lane]))) continue;
-        const Floats scores = group.kept[lane] ? score(splat(group.conf[lane]), logits) : Floats{};
+        const Floats scores =
+            group.kept[lane] ? plane_.score(splat(group.conf[lane]), logits) : Floats{};
         const LaneSet fresh = first_lanes(width) & ~first_lanes(start - first);
         for (LaneSet passing = fresh & lanes_of(scores > threshold_); passing;) {
           const int step = pop_lane(passing);
