@@ -3,16 +3,41 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
+from .errors import ParamError
+from .support import checks, coco
 from .support.checks import Array
+from .support.optional import require
 from .support.text import printable
 
 _COLUMNS = ("class", "confidence", "x0", "y0", "x1", "y1")
 _SHOWN = 20  # A repr shows this many rows.
+
+
+class LazyMasks(Protocol):
+    """Masks that have not been worked out yet. They own their data, and can be pickled."""
+
+    def __getitem__(self, rows: Array, /) -> LazyMasks:
+        """The masks of these rows."""
+
+    def __call__(self) -> Array:
+        """The masks as bool [K, H, W]."""
+
+
+class _Labels(list[str]):
+    """A list that compares with one name as an array does, and so gives a mask of rows."""
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, str):
+            return np.array([label == other for label in self], bool)
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> Any:
+        return ~(self == other) if isinstance(other, str) else super().__ne__(other)
 
 
 class Detections:
@@ -27,11 +52,24 @@ class Detections:
         x0, y0, x1, y1 in image pixels.
     confidence : float32 [K]
     class_id : int32 [K]
+        Whole numbers in a float array will do, as the rows of NMS have them.
     class_names
         The name of every class of the network, or None.
+    class_num
+        The network's number of classes, or None. Names tell it too.
+    keypoints : float32 [K, points, 3]
+        x and y in image pixels, then visibility; None if the network has none.
     """
 
-    __slots__ = ("class_id", "class_names", "confidence", "xyxy")
+    __slots__ = (
+        "_masks",
+        "class_id",
+        "class_names",
+        "class_num",
+        "confidence",
+        "keypoints",
+        "xyxy",
+    )
 
     def __init__(
         self,
@@ -39,17 +77,113 @@ class Detections:
         confidence: Array,
         class_id: Array,
         class_names: Sequence[str] | None = None,
+        class_num: int | None = None,
+        *,
+        keypoints: Array | None = None,
+        masks: Array | LazyMasks | None = None,
     ) -> None:
+        # Every frame makes one, so nothing is checked or converted here.
         self.xyxy = xyxy
         self.confidence = confidence
         self.class_id = class_id
         self.class_names = class_names
+        self.class_num = class_num
+        self.keypoints = keypoints
+        self._masks = masks
+
+    def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
+        self.class_num = self.keypoints = self._masks = None  # Pickles of 0.1.0 lack these.
+        for name, value in {**(state[0] or {}), **state[1]}.items():
+            setattr(self, name, value)
+
+    @property
+    def masks(self) -> Array | None:
+        """bool [K, image height, image width], made when first read; None if there are none."""
+        masks = self._masks
+        if callable(masks):
+            masks = self._masks = masks()
+        return masks
 
     @property
     def labels(self) -> list[str]:
-        """Each detection's class name, or its number when the classes have no names."""
-        names = self.class_names
-        return [str(index) if names is None else names[index] for index in self.class_id.tolist()]
+        """Each detection's class name, or its number when the class has no name."""
+        names = () if self.class_names is None else self.class_names
+        count = len(names)
+        return _Labels(names[n] if 0 <= n < count else str(n) for n in self._classes())
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """A dict of plain values for each detection, fit for JSON: NaN and infinity become None.
+
+        The keys are "cls", "score" and "xyxy", then "name" and "keypoints" if there are such.
+        """
+        columns: dict[str, Sequence[Any]] = {
+            "cls": self._classes(),
+            "score": _plain(self.confidence),
+            "xyxy": _plain(self.xyxy),
+        }
+        if self.class_names is not None:
+            columns["name"] = self.labels
+        if self.keypoints is not None:
+            columns["keypoints"] = _plain(self.keypoints)
+        return _records(columns)
+
+    def to_coco(
+        self, image_id: int | str, category_ids: Sequence[int] | Mapping[int, int] | None = None
+    ) -> list[dict[str, Any]]:
+        """The detections in the format of COCO's results, with masks and keypoints if any.
+
+        `category_ids` has the category of each class. Without it, a network of 80 classes gets
+        COCO's own categories, and any other its class numbers.
+        """
+        if not isinstance(image_id, str):
+            image_id = checks.integer("image_id", image_id, 0)
+        boxes = np.array(self.xyxy, np.float64)
+        with np.errstate(invalid="ignore"):
+            boxes[:, 2:] -= boxes[:, :2]
+        columns: dict[str, Sequence[Any]] = {
+            "image_id": [image_id] * len(self),
+            "category_id": self._categories(category_ids),
+            "bbox": _plain(boxes),
+            "score": _plain(self.confidence),
+        }
+        if self.keypoints is not None:
+            columns["keypoints"] = [_plain(points.ravel()) for points in self.keypoints]
+        if self.masks is not None:
+            columns["segmentation"] = [coco.run_lengths(mask) for mask in self.masks]
+        return _records(columns)
+
+    def to_supervision(self) -> Any:
+        """A copy as a `supervision.Detections`. Its `data` has "class_name", and "keypoints"."""
+        data = {"class_name": np.array(self.labels, str)}
+        if self.keypoints is not None:
+            data["keypoints"] = self.keypoints.copy()
+        return require("supervision", "to_supervision").Detections(
+            xyxy=np.array(self.xyxy, np.float32),
+            mask=None if self.masks is None else self.masks.copy(),
+            confidence=np.array(self.confidence, np.float32),
+            class_id=np.array(self._classes(), int),
+            data=data,
+        )
+
+    def _classes(self) -> list[int]:
+        numbers: list[int] = self.class_id.tolist()
+        if self.class_id.dtype.kind == "f":
+            return [checks.integer("class_id", number, 0) for number in numbers]
+        return numbers
+
+    def _categories(self, ids: Sequence[int] | Mapping[int, int] | None) -> list[int]:
+        if ids is None:
+            count = self.class_num if self.class_names is None else len(self.class_names)
+            if count != len(coco.CATEGORY_IDS):
+                return self._classes()
+            ids = coco.CATEGORY_IDS
+        try:
+            return [checks.integer("each of category_ids", ids[n], 0) for n in self._classes()]
+        except (LookupError, TypeError) as error:
+            raise ParamError(
+                f"category_ids must have an id for each of the classes "
+                f"{checks.show(sorted(set(self._classes())))}, not {checks.show(ids)}"
+            ) from error
 
     def __len__(self) -> int:
         return len(self.confidence)
@@ -59,11 +193,17 @@ class Detections:
         if rows.ndim != 1:
             raise IndexError("Detections have one axis")
         return Detections(
-            self.xyxy[rows], self.confidence[rows], self.class_id[rows], self.class_names
+            self.xyxy[rows],
+            self.confidence[rows],
+            self.class_id[rows],
+            self.class_names,
+            self.class_num,
+            keypoints=None if self.keypoints is None else self.keypoints[rows],
+            masks=None if self._masks is None else self._masks[rows],
         )
 
     def __iter__(self) -> Iterator[tuple[Array, float, int]]:
-        return zip(self.xyxy, self.confidence.tolist(), self.class_id.tolist(), strict=True)
+        return zip(self.xyxy, self.confidence.tolist(), self._classes(), strict=True)
 
     def __repr__(self) -> str:
         return "\n".join([f"Detections: {len(self)}", *text_table(self[:_SHOWN]), *self._more()])
@@ -79,6 +219,18 @@ class Detections:
 
     def _more(self) -> list[str]:
         return [f"  ... and {len(self) - _SHOWN} more"] if len(self) > _SHOWN else []
+
+
+def _plain(values: Array) -> list[Any]:
+    """Nested lists of floats, with None for the NaN and infinity that JSON lacks."""
+    listed: list[Any] = np.where(
+        np.isfinite(values), values.astype(object), np.array(None)
+    ).tolist()
+    return listed
+
+
+def _records(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def text_table(found: Detections) -> list[str]:

@@ -1,3 +1,8 @@
+import dataclasses
+import json
+import pickle
+from typing import ClassVar
+
 import numpy as np
 import pytest
 
@@ -90,3 +95,86 @@ def test_boxes_that_are_not_on_the_photo():
 def test_a_name_that_the_font_lacks_becomes_its_number():
     box = [[50, 60, 150, 180]]
     np.testing.assert_array_equal(drawn(box, name="\U00020001"), drawn(box, name="0"))
+
+
+def test_the_float_rows_of_nms_make_detections():
+    boxes, scores = np.float32([[[10, 20, 50, 60]]]), np.float32([[[0.1], [0.75]]])
+    rows, _, _ = yb.multiclass_nms(boxes, scores, 0.5, -1, -1)
+    found = yb.Detections(rows[:, 2:], rows[:, 1], rows[:, 0], ["cat", "dog"])
+    assert repr(found).split()[-6:] == ["dog", "0.750", "10.0", "20.0", "50.0", "60.0"]
+    assert "<td>dog</td>" in found._repr_html_() and draw(np.zeros((64, 64), np.uint8), found).any()
+    assert json.dumps(found.to_dicts()[0]["cls"]) == "1"
+    assert yb.Detections(rows[:, 2:], rows[:, 1], rows[:, 0]).labels == ["1"]
+    with pytest.raises(yb.ParamError, match=r"class_id must be an integer, not 0\.75"):
+        repr(yb.Detections(rows[:, 2:], rows[:, 0], rows[:, 1]))
+
+
+def test_a_class_without_a_name_shows_its_number():
+    found = detections(3, ["cat"])
+    found.class_id[2] = -1
+    assert found.labels == ["cat", "1", "-1"]
+
+
+def test_labels_select_rows_and_are_still_a_list():
+    found = detections(3, ["cat", "dog"])
+    assert found[found.labels == "dog"].confidence.tolist() == [0.5]
+    assert found[found.labels != "dog"].labels == ["cat", "cat"]
+    assert len(found[found.labels == "bird"]) == len(found[:0][found[:0].labels == "dog"]) == 0
+    assert len(found[np.isin(found.labels, ["dog", "bird"])]) == 1
+    labels = found.labels
+    assert isinstance(labels, list) and (labels == ["cat", "dog", "cat"]) is True
+    assert (labels != ["cat"]) is True and "dog" in labels and labels.count("cat") == 2
+    assert repr(labels) == "['cat', 'dog', 'cat']" and json.loads(json.dumps(labels)) == labels
+
+
+@dataclasses.dataclass
+class Stripes:
+    """Lazy masks, each of which is one row of the picture."""
+
+    rows: np.ndarray
+    made: ClassVar = []
+
+    def __getitem__(self, rows):
+        return Stripes(self.rows[rows])
+
+    def __call__(self):
+        self.made.append(self.rows.tolist())
+        return np.eye(3, dtype=bool)[self.rows, :, None].repeat(4, axis=2)
+
+
+def with_extras():
+    plain, points = detections(), np.arange(18, dtype=np.float32).reshape(3, 2, 3)
+    columns = plain.xyxy, plain.confidence, plain.class_id
+    return yb.Detections(*columns, None, 80, keypoints=points, masks=Stripes(np.arange(3)))
+
+
+def test_masks_are_made_once_when_first_read_and_only_for_the_rows_kept():
+    Stripes.made.clear()
+    found = with_extras()[[2, 0]]
+    assert repr(found) and found.to_dicts() and Stripes.made == []
+    assert found.masks is found.masks and found[1].masks[0, 0].all()
+    assert Stripes.made == [[2, 0]] and found.keypoints[:, 0, 0].tolist() == [12, 0]
+    assert detections().masks is detections().keypoints is None
+
+
+@pytest.mark.parametrize("read_first", [False, True])
+def test_a_pickle_carries_everything(read_first):
+    found = with_extras()
+    assert not read_first or found.masks.any()
+    assert pickle.loads(pickle.dumps(found)).to_coco(1) == with_extras().to_coco(1)
+
+
+def test_a_pickle_of_the_first_release(monkeypatch):
+    class Released:
+        __slots__ = ("class_id", "class_names", "confidence", "xyxy")
+        __module__, __qualname__ = "yolobox.detections", "Detections"
+
+    old = Released()
+    for name in Released.__slots__:
+        setattr(old, name, getattr(detections(), name))
+    with monkeypatch.context() as patch:
+        patch.setattr("yolobox.detections.Detections", Released)
+        data = pickle.dumps(old)
+    found = pickle.loads(data)[1:]
+    assert found.masks is found.keypoints is None
+    assert found.to_coco(1) == detections()[1:].to_coco(1)

@@ -84,3 +84,30 @@ def test_one_pixel():
 def test_bad_arguments(image, detections, message):
     with pytest.raises(yb.ParamError, match=message):
         yb.draw(image, detections)
+
+
+def off_the_picture(count, **extras):
+    """Detections whose boxes are not drawn, so that only their masks and keypoints are."""
+    boxes = np.full((count, 4), -9, np.float32)
+    return yb.Detections(boxes, np.ones(count), np.arange(count, dtype=np.int32), **extras)
+
+
+def test_masks_tint_their_pixels_with_the_best_on_top():
+    masks = np.zeros((2, *GREY.shape), bool)
+    masks[0, 10:30] = masks[1, 20:50] = True
+    picture = yb.draw(RGB, off_the_picture(2, masks=masks))
+    np.testing.assert_array_equal((picture != RGB).any(axis=2), masks.any(axis=0))
+    best = yb.draw(RGB, off_the_picture(1, masks=masks[:1]))
+    np.testing.assert_array_equal(picture[:30], best[:30])
+    with pytest.raises(yb.ParamError, match=r"the masks, \(90, 120\), not \(45, 120\)"):
+        yb.draw(RGB[:45], off_the_picture(2, masks=masks))
+
+
+@pytest.mark.parametrize("count", [17, 9])
+def test_visible_keypoints_are_dots_and_a_persons_are_joined(count):
+    points = np.zeros((1, count, 3), np.float32)
+    points[0, 5:7] = [20, 40, 0.9], [100, 40, 0.6]  # These are a person's shoulders.
+    points[0, 7:9] = [20, 80, 0.4], [np.nan, np.inf, 1]
+    painted = yb.draw(np.zeros_like(GREY), off_the_picture(1, keypoints=points)).any(axis=2)
+    assert painted[40, [20, 100]].all() and not painted[45:].any() and not painted[:35].any()
+    assert painted[40, 30:90].all() == (count == 17)

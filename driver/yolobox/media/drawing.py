@@ -1,4 +1,4 @@
-"""`yolobox.draw`: labelled boxes on a photo, with lines and letters that scale with it."""
+"""`yolobox.draw`: labelled boxes, masks and keypoints on a photo, in sizes that scale with it."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ import numpy as np
 
 from ..detections import Detections
 from ..errors import ParamError
-from ..spec import Array
-from ..support import checks
+from ..spec import MAX_IMAGE_SIDE, Array
+from ..support import checks, coco
 from ..support.images import is_pil, rgb
 from ..support.optional import require
 from ..support.text import printable
@@ -23,10 +23,11 @@ Rectangle = tuple[int, int, int, int]
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2  # This step of hue keeps neighbouring classes apart.
 _SMALLEST_LETTERS, _SMALL_LETTERS = 9, 12  # These are font sizes in pixels.
 _NO_SUCH_LETTER = "\uffff"
+_LEAST_VISIBILITY = 0.5  # A keypoint with less is not drawn.
 
 
 def draw(image: Any, detections: Detections) -> Any:
-    """A copy of an image, in RGB, with a labelled box for each detection.
+    """A copy of an image, in RGB, with each detection's labelled box, mask and keypoints.
 
     Parameters
     ----------
@@ -47,9 +48,41 @@ def draw(image: Any, detections: Detections) -> Any:
     pixels = rgb("image", image)
     if pixels.size == 0:
         raise ParamError(f"image must have pixels, not the shape {checks.show(pixels.shape)}")
-    canvas = pillow.fromarray(pixels)
+    canvas = pillow.fromarray(_with_masks(pixels, detections))
     _paint(canvas, detections)
     return canvas if is_pil(image) else np.array(canvas)
+
+
+def _with_masks(pixels: Array, found: Detections) -> Array:
+    """The pixels, half covered with the colour of the best detection whose mask holds them."""
+    masks = found.masks
+    if masks is None:
+        return pixels
+    if masks.shape[1:] != pixels.shape[:2]:
+        raise ParamError(
+            f"image must have the height and width of the masks, {masks.shape[1:]}, "
+            f"not {pixels.shape[:2]}"
+        )
+    tinted = pixels.copy()
+    for mask, (_, _, class_id) in zip(masks[::-1], list(found)[::-1], strict=True):
+        inside = mask.astype(bool, copy=False)
+        tinted[inside] = pixels[inside] // 2 + np.array(_colour(class_id), np.uint8) // 2
+    return tinted
+
+
+def _paint_points(pen: Any, points: Array, colour: Colour, stroke: int) -> None:
+    """Dots for one detection's visible keypoints, on a stick figure if they are a person's."""
+    shown = {
+        index: (x, y)
+        for index, (x, y, visibility) in enumerate(points.tolist())
+        if visibility >= _LEAST_VISIBILITY and abs(x) + abs(y) < 4 * MAX_IMAGE_SIDE
+    }
+    for start, end in coco.PERSON_LINES if len(points) == coco.PERSON_POINTS else ():
+        if start in shown and end in shown:
+            pen.line([shown[start], shown[end]], fill=colour, width=stroke)
+    radius = stroke + 1
+    for x, y in shown.values():
+        pen.ellipse((x - radius, y - radius, x + radius, y + radius), colour, outline=(0, 0, 0))
 
 
 def _paint(image: Any, found: Detections) -> None:
@@ -63,6 +96,9 @@ def _paint(image: Any, found: Detections) -> None:
     ]
     for box, _, _, colour in reversed(marks):
         pen.rectangle(box, outline=colour, width=stroke)
+    if found.keypoints is not None:
+        for points, (_, _, class_id) in zip(found.keypoints, found, strict=True):
+            _paint_points(pen, points, _colour(class_id), stroke)
 
     # The best detection chooses its label's spot first and is painted last, over every line.
     _, top, _, bottom = font.getbbox("Ag")

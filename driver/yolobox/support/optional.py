@@ -9,11 +9,13 @@ from typing import Any
 
 from ..errors import Error
 
-# Each package has a name that people know, and an extra of ours that installs it.
+# Each package has a name that people know, and most have an extra of ours that installs it.
 _PACKAGES = {
     "cv2": ("OpenCV", "detect"),
     "PIL": ("Pillow", "detect"),
     "matplotlib": ("Matplotlib", "bench"),
+    "onnxruntime": ("onnxruntime", "onnx"),
+    "supervision": ("supervision", None),
 }
 
 
@@ -23,9 +25,8 @@ def require(module: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         name, extra = _PACKAGES[module.partition(".")[0]]
-        raise Error(
-            f"{purpose} needs {name} ({error}): pip install 'pynq-yolobox[{extra}]'"
-        ) from error
+        wanted = f"'pynq-yolobox[{extra}]'" if extra else name
+        raise Error(f"{purpose} needs {name} ({error}): pip install {wanted}") from error
 
 
 @functools.cache
