@@ -1,5 +1,8 @@
 """Photos as cameras save them, and a model in a folder of any name."""
 
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -52,3 +55,33 @@ def test_every_file_may_have_spaces_and_other_scripts_in_its_path(tmp_path, caps
 
     plain = detect("plain")
     assert plain[0] and detect("мои 模型 (2)") == plain
+
+
+HALF_IMPORTED_PILLOW = """
+import sys, threading
+import numpy as np
+import yolobox as yb
+
+started, resized = threading.Event(), threading.Event()
+
+class Slow:
+    def find_spec(self, name, path, target=None):
+        if name == "PIL._imaging":  # PIL.Image asks for this before it defines its class.
+            started.set()
+            resized.wait(60)
+
+assert "PIL.Image" not in sys.modules
+sys.meta_path.insert(0, Slow())
+threading.Thread(target=__import__, args=["PIL.Image"]).start()
+try:
+    assert started.wait(60)
+    print(yb.resize(np.zeros((4, 4, 3), np.uint8), (2, 3), place="cpu").shape)
+finally:
+    resized.set()
+"""
+
+
+def test_resize_while_another_thread_imports_pillow():
+    command = [sys.executable, "-c", HALF_IMPORTED_PILLOW]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("(3, 2, 3)\n", "")

@@ -20,9 +20,13 @@ class Command:
     def __init__(self, capfd):
         self._capfd = capfd
 
+    def run(self, *arguments):
+        """The status, stdout and stderr."""
+        self._capfd.readouterr()
+        return main(list(map(str, arguments))), *self._capfd.readouterr()
+
     def text(self, *arguments):
-        status = main(list(map(str, arguments)))
-        out, err = self._capfd.readouterr()
+        status, out, err = self.run(*arguments)
         assert status == 0, err
         return out
 
@@ -30,10 +34,9 @@ class Command:
         return [json.loads(line) for line in self.text(*arguments, "--json").splitlines()]
 
     def error(self, *arguments):
-        """The one line of a run that must fail and print nothing else."""
-        status = main(list(map(str, arguments)))
-        out, err = self._capfd.readouterr()
-        assert status != 0 and out == ""
+        """The one line of a run that must end with status 2 and print nothing else."""
+        status, out, err = self.run(*arguments)
+        assert (status, out) == (2, "")
         (line,) = err.splitlines()
         assert line.startswith("yolobox: error: ")
         return line

@@ -4,27 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-import cv2
-import numpy as np
 import pytest
 from PIL import Image
 
-
-def frames_of(path):
-    capture = cv2.VideoCapture(str(Path(path).absolute()))
-    while (frame := capture.read()[1]) is not None:
-        yield frame[..., ::-1]
+from cli.clips import frames_of, make_clip
 
 
 @pytest.fixture
 def clip(tiny):
     """A video, and its frames in the folder `frames`."""
-    name, rng = "12:30 clip.avi", np.random.default_rng(0)
-    codec = cv2.VideoWriter_fourcc(*"MJPG")
-    writer = cv2.VideoWriter(str(Path(name).absolute()), codec, 10, (64, 48))
-    for _ in range(6):
-        writer.write(rng.integers(0, 256, (48, 64, 3), dtype=np.uint8))
-    writer.release()
+    name = "12:30 clip.avi"
+    make_clip(name, 6)
     Path("frames").mkdir()
     for index, frame in enumerate(frames_of(name)):
         Image.fromarray(frame).save(f"frames/{index}.PNG")

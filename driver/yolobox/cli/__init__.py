@@ -1,19 +1,18 @@
-"""The `yolobox` command. A subcommand is a module with `HELP`, `add_arguments` and `run`."""
+"""The `yolobox` command. A subcommand is a module with `HELP`, `add_arguments` and `run`.
+
+A `run` that goes on past bad inputs reports each one itself, and returns their number.
+"""
 
 from __future__ import annotations
 
 import argparse
-import io
-import os
 import signal
-import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
 from ..errors import Error, ParamError
-from ..support.text import printable
-from . import bench, decode, detect, info, selftest
+from . import bench, console, decode, detect, info, selftest
 
 _SUBCOMMANDS = {
     "bench": bench,
@@ -32,16 +31,13 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and give its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A class name may be in any script.
     try:
-        args = _parser().parse_args(argv)
-        _SUBCOMMANDS[args.subcommand].run(args)
+        with console.guarded():
+            args = _parser().parse_args(argv)
+            faults = _SUBCOMMANDS[args.subcommand].run(args)
     except ParamError as error:
         return _fail(error, _BAD_INPUT)
-    except BrokenPipeError:
-        # The reader has left, as `head` does. Python would complain when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except console.ReaderLeftError:
         return _SIGNALLED + signal.SIGPIPE
     except (Error, OSError) as error:
         return _fail(error, _FAILED)
@@ -49,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"out of memory. {error}", _FAILED)
     except KeyboardInterrupt:
         return _SIGNALLED + signal.SIGINT
-    return 0
+    return _BAD_INPUT if faults else 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,5 +64,5 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _fail(cause: object, status: int) -> int:
-    print(f"yolobox: error: {printable(str(cause))}", file=sys.stderr)
+    console.error(cause)
     return status

@@ -9,6 +9,7 @@ from ..media.photos import read_photo
 from ..models import recording
 from ..spec import Array
 from . import frames, outputs, progress
+from .sources import Source
 
 HELP = "Find the detections in a recording of a network's raw heads."
 
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     if bool(args.photo) != (args.out is not None):
         raise ParamError("--out and --photo go together: the boxes are drawn on the photo")
     model, tensors, sizes = recording.load(args.heads)
-    pictures = outputs.plan_drawings(args.out, args.photo)
+    pictures = outputs.plan_drawings(args.out, [Source(path) for path in args.photo])
     outputs.refuse_clashes(pictures, [args.heads, args.names, *args.photo])
     photos = _photos(args.photo, sizes) if pictures else []
     post = frames.postprocessor(frames.as_fed(model, args), args)

@@ -20,8 +20,9 @@ from ..media.drawing import draw
 from ..models import recording
 from ..models.darknet import read_cfg
 from ..spec import Array
-from . import frames, outputs, progress, sources
+from . import frames, outputs, progress
 from .detector import Detector
+from .sources import Source, Sources
 
 HELP = "Find objects in photos or video: OpenCV runs a Darknet network, and yolobox does the rest."
 
@@ -41,27 +42,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     network = read_cfg(args.cfg, args.size)
     backbone = Backbone(network, args.weights)
-    inputs = sources.open_all(args.photos)
-    paths = [source.path for source in inputs]
-    drawings = outputs.plan_drawings(args.out, paths)
-    if args.record is not None and any(source.video for source in inputs):
+    inputs = Sources(args.photos)
+    paths = [source.name for source in inputs.items]
+    drawings = outputs.plan_drawings(args.out, inputs.items)
+    if args.record is not None and any(source.video for source in inputs.items):
         raise ParamError("--record takes photos, not video")
     records = outputs.plan("--record", args.record, paths, ".npz")
     outputs.refuse_clashes(drawings + records, [args.cfg, args.weights, args.names, *paths])
     model = frames.as_fed(network.model, args)
-    pictures = sources.pictures(inputs)
-    first = next(pictures)  # A first photo that cannot be read then starts no board.
+    model = model._replace(options={k: v for k, v in model.options.items() if "nms" not in k})
+    pictures = inputs.pictures()
+    if (first := next(pictures, None)) is None:  # With nothing to read, no board is started.
+        return inputs.faults
     post = frames.postprocessor(model, args)
-    results = Detector(network, backbone, post, args.letterbox).results(
+    results = Detector(network, backbone, post, bool(model.options.get("letterbox"))).results(
         itertools.chain([first], pictures)
     )
-    with progress.bar(sources.count(inputs)) as done, closing(results):
+    with progress.bar(inputs.count()) as done, closing(results):
         for index, group in itertools.groupby(results, lambda result: result.picture.source):
-            with _canvas(inputs[index], drawings[index] if drawings else None) as paint:
-                for (_, title, pixels), heads, found, work in group:
+            with _canvas(inputs.items[index], drawings[index] if drawings else None) as paint:
+                for (_, _, title, pixels), heads, found, work in group:
                     if records:
                         sizes = np.array([pixels.shape[:2]], np.int32)
                         data = recording.Recording(model, heads, sizes)
@@ -69,20 +72,19 @@ def run(args: argparse.Namespace) -> None:
                         outputs.write(records[index], recording.encode(data, *names))
                     paint(pixels, found)
                     done(frames.report(title, found, post.place, work, args.json))
+    return inputs.faults
 
 
 @contextmanager
-def _canvas(
-    source: sources.Source, path: Path | None
-) -> Iterator[Callable[[Array, Detections], None]]:
+def _canvas(source: Source, path: Path | None) -> Iterator[Callable[[Array, Detections], None]]:
     """Give a function that draws one of the source's pictures into `path`, if there is one."""
     if path is None:
         yield lambda pixels, found: None
     elif source.video is None:
         yield functools.partial(outputs.write_picture, path)
     else:
-        with closing(video.VideoWriter(path, source.video.rate)) as writer:
-            yield lambda pixels, found: writer.write(draw(pixels, found))
+        with video.writing(path, source.video.rate) as write:
+            yield lambda pixels, found: write(draw(pixels, found))
 
 
 def _size(text: str) -> tuple[int, int]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import math
 from collections.abc import Mapping, Sequence
 
 from .. import boards, places
@@ -84,23 +83,8 @@ def _cycles(work: Work) -> int | None:
 
 
 def _json(title: str, found: Detections, place: places.Place, work: Work) -> str:
-    detections = []
-    for xyxy, score, class_id in found:
-        entry = {
-            "cls": class_id,
-            "score": _number(score),
-            "xyxy": list(map(_number, xyxy.tolist())),
-        }
-        names = found.class_names
-        detections.append(entry if names is None else {**entry, "name": names[class_id]})
-    return json.dumps(
-        {"image": title, "place": str(place), "cycles": _cycles(work), "detections": detections}
-    )
-
-
-def _number(value: float) -> float | None:
-    """JSON has no NaN or infinity, which an unclipped corner can be."""
-    return value if math.isfinite(value) else None
+    result = {"image": title, "place": str(place), "cycles": _cycles(work)}
+    return json.dumps({**result, "detections": found.to_dicts()})
 
 
 def _text(title: str, found: Detections, place: places.Place, work: Work) -> str:

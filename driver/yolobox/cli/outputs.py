@@ -12,25 +12,27 @@ from ..media import video
 from ..media.drawing import draw
 from ..media.photos import encode_picture, picture_format
 from ..spec import Array
+from ..support.files import replacing, trying
+from .sources import Source
 
 
 def plan(option: str, target: str | None, photos: Sequence[str], suffix: str) -> list[Path]:
     """The file for each photo: `target` itself, or the photo's name in the folder `target`."""
     if target is None:
         return []
-    path = Path(target)
     if not target:
         raise ParamError(f"{option} needs a path")
-    if path.is_dir() or target.endswith(os.sep):
-        paths = [path / (Path(photo).stem + suffix) for photo in photos]
-    elif len(photos) > 1:
+    path = Path(target)
+    with trying(f"write {path}"):
+        is_folder = path.is_dir() or target.endswith(os.sep)
+    if len(photos) > 1 and not is_folder:
         raise ParamError(
             f"{option} must be a folder for {len(photos)} photos; end it with {os.sep}"
         )
-    else:
-        paths = [path]
+    paths = [path / (Path(photo).stem + suffix) for photo in photos] if is_folder else [path]
     for each in paths:
-        _check_writable(each, may_make_folder=each != path)
+        with trying(f"write {each}"):
+            _check_writable(each, may_make_folder=is_folder)
     return paths
 
 
@@ -39,21 +41,23 @@ def _check_writable(path: Path, may_make_folder: bool) -> None:
     if may_make_folder and not folder.exists():
         folder = folder.parent
     if not folder.is_dir():
-        raise ParamError(f"cannot write {path}: there is no folder {folder}")
+        raise OSError(f"there is no folder {folder}")
+    if path.is_dir():
+        raise OSError("it is a folder")
     if not os.access(path if path.exists() else folder, os.W_OK):
-        raise ParamError(f"cannot write {path}: Permission denied")
+        raise OSError("Permission denied")
 
 
-def plan_drawings(target: str | None, sources: Sequence[str]) -> list[Path]:
-    """The files of --out: a picture for each photo, and a video for each video."""
-    paths = plan("--out", target, sources, ".jpg")
+def plan_drawings(target: str | None, sources: Sequence[Source]) -> list[Path]:
+    """The files of --out: a picture for each photo, and a video for each video or camera."""
+    paths = plan("--out", target, [source.name for source in sources], ".jpg")
     for index, (path, source) in enumerate(zip(paths, sources, strict=False)):
-        if not video.is_video(source):
+        if source.video is None:
             picture_format(path)
         elif path == Path(target or ""):
             video.check_writable(path)
         else:
-            (paths[index],) = plan("--out", target, [source], ".mp4")
+            (paths[index],) = plan("--out", target, [source.name], ".mp4")
     return paths
 
 
@@ -71,9 +75,10 @@ def refuse_clashes(outputs: Iterable[Path], inputs: Iterable[str | None]) -> Non
 
 
 def _identity(path: Path) -> object:
-    if not path.exists():
+    try:
+        status = path.stat()
+    except OSError:  # Whoever opens the file reports why it is not there.
         return os.path.realpath(path)
-    status = path.stat()
     return status.st_dev, status.st_ino
 
 
@@ -82,8 +87,6 @@ def write_picture(path: Path, photo: Array, found: Detections) -> None:
 
 
 def write(path: Path, data: bytes) -> None:
-    try:
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(data)
-    except OSError as error:
-        raise ParamError(f"cannot write {path}: {error.strerror or error}") from error
+    """A write that fails leaves the file that was there."""
+    with replacing(path) as draft:
+        draft.write_bytes(data)

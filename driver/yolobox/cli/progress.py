@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -11,10 +12,10 @@ _DELAY_SECONDS = 0.5
 
 
 @contextmanager
-def bar(total: int, unit: str = "image") -> Iterator[Callable[[str], None]]:
+def bar(total: int | None, unit: str = "image") -> Iterator[Callable[[str], None]]:
     """Give a function that prints one unit's result on stdout and counts the unit as done."""
-    if (tqdm := if_installed("tqdm")) is None:
-        yield _print
+    if (tqdm := if_installed("tqdm")) is None or sys.stderr is None:
+        yield print
         return
     with tqdm.tqdm(total=total, unit=unit, delay=_DELAY_SECONDS, leave=False, disable=None) as line:
 
@@ -23,10 +24,6 @@ def bar(total: int, unit: str = "image") -> Iterator[Callable[[str], None]]:
             # Writing through tqdm draws the bar, so that waits until the delay has passed.
             late = line.format_dict.get("elapsed", 0) > _DELAY_SECONDS
             with line.external_write_mode() if late else nullcontext():
-                _print(text)
+                print(text)
 
         yield step
-
-
-def _print(text: str) -> None:
-    print(text, flush=True)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import io
+import itertools
 import json
-import zipfile
-import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +12,13 @@ import numpy as np
 from ..errors import ParamError
 from ..spec import Array, head_checks
 from ..spec.head import MAX_CLASSES
-from ..support import checks
-from ..support.files import FilePath, reading
+from ..support import archives, checks
+from ..support.files import FilePath
 from .model import Head, Model
 
-# NumPy and zipfile raise these for a damaged archive.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError)
-_NPY_HEADER_BYTES = 128
+_MAX_PARAMS_BYTES = 2**24
+_MAX_TENSORS = 64
+_MAX_IMAGES = 100_000
 
 
 class Recording(NamedTuple):
@@ -30,14 +29,8 @@ class Recording(NamedTuple):
 
 def load(path: FilePath) -> Recording:
     """A recording whose arrays and settings have been checked against each other."""
-    with reading("recording", path) as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                return _recording(archive)
-        except ParamError as error:
-            raise ParamError(f"{path}: {error}") from error
-        except _DAMAGE as error:
-            raise ParamError(f"{path} is cut off, damaged or not an .npz file: {error}") from error
+    with archives.opened("recording", path) as archive:
+        return _recording(archive)
 
 
 def encode(recording: Recording, model_name: str, photo_name: str) -> bytes:
@@ -74,10 +67,10 @@ def _shortest(value: float) -> float:
     return int(value) if value.is_integer() else float(str(np.float32(value)))
 
 
-def _recording(archive: zipfile.ZipFile) -> Recording:
-    model = _model(_array(archive, "params"))
+def _recording(archive: archives.Archive) -> Recording:
+    model = _model(archive.array("params", _MAX_PARAMS_BYTES))
     names = [f"head{index}" for index in range(len(model.heads))]
-    if f"head{len(names)}.npy" in archive.namelist():
+    if f"head{len(names)}" in archive.names:
         raise ParamError(f"it has a head{len(names)}, which params does not describe")
     settings = [
         head_checks.settings(
@@ -85,32 +78,31 @@ def _recording(archive: zipfile.ZipFile) -> Recording:
         )
         for head in model.heads
     ]
-    tensors = [
-        head_checks.logits(name, _array(archive, name), head)
-        for name, head in zip(names, settings, strict=True)
-    ]
-    specs = head_checks.fit_frame(names, [x.shape for x in tensors], settings)
-    sizes = head_checks.image_sizes(_array(archive, "img_size"), specs[0].images, shared=True)
-    return Recording(model, tensors, sizes)
-
-
-def _array(archive: zipfile.ZipFile, name: str) -> Array:
-    if f"{name}.npy" not in archive.namelist():
-        raise ParamError(f"it has no array '{name}', so it is not a whole recording of heads")
-    checks.tensor_size(name, archive.getinfo(f"{name}.npy").file_size - _NPY_HEADER_BYTES)
-    with archive.open(f"{name}.npy") as member:
-        array: Array = np.lib.format.read_array(member)  # type: ignore[no-untyped-call, unused-ignore]
-    return array
+    # All that the headers tell is checked before a tensor is unpacked.
+    shapes, dtypes = zip(*map(archive.header, names), strict=True)
+    for name, dtype, head in zip(names, dtypes, settings, strict=True):
+        head_checks.check_dtype(name, dtype, head)
+    specs = head_checks.fit_frame(names, shapes, settings)
+    for (name, a), (other, b) in itertools.permutations(zip(names, specs, strict=True), 2):
+        if a.downsample_ratio > b.downsample_ratio and a.cells > b.cells > 0:
+            raise ParamError(
+                f"{name} and {other} are out of order: the downsample ratios {a.downsample_ratio} "
+                f"and {b.downsample_ratio} do not fit their grids"
+            )
+    images = checks.integer("the number of images", specs[0].images, 0, _MAX_IMAGES)
+    sizes = head_checks.image_sizes(archive.array("img_size", 16 * _MAX_IMAGES), images, True)
+    return Recording(model, [archive.array(name) for name in names], sizes)
 
 
 def _model(text: Array) -> Model:
     try:
         params = json.loads(text.item())
-    except (TypeError, ValueError) as error:
+    except (RecursionError, TypeError, ValueError) as error:
         raise ParamError(f"params is not a JSON string: {error}") from error
     entries = _field("params", params, "heads")
     if not isinstance(entries, list) or not entries:
         raise ParamError(f"heads in params must list one or more heads, not {checks.show(entries)}")
+    checks.integer("the number of heads", len(entries), 1, _MAX_TENSORS)
     heads = tuple(
         Head(
             _field("a head in params", entry, "anchors"),

@@ -17,6 +17,7 @@ from ..errors import ParamError
 Array = NDArray[Any]
 
 MAX_TENSOR_BYTES = 2**31
+MAX_NAME_LETTERS = 1000
 
 _WARNS_OF_RAGGED_LISTS = np.lib.NumpyVersion(np.__version__) < "1.24.0"
 # A call checks a dozen numbers. Through NumPy or an abstract class, that would take longer than
@@ -28,7 +29,10 @@ _FLOAT32 = struct.Struct("<f")
 
 def show(value: object) -> str:
     """A value as it may stand in a one-line message."""
-    return " ".join(reprlib.repr(value).split())
+    try:
+        return " ".join(reprlib.repr(value).split())
+    except ValueError:  # Python refuses to print an integer of thousands of digits.
+        return "a number of thousands of digits"
 
 
 def integer(name: str, value: object, low: int, high: int | None = None) -> int:
@@ -71,6 +75,15 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
     """One of a few words."""
     if not isinstance(value, str) or value not in options:
         raise ParamError(f"{name} must be {' or '.join(map(repr, options))}, not {show(value)}")
+    return value
+
+
+def class_name(name: str, value: str) -> str:
+    """Text that is short enough for tables and labels."""
+    if len(value) > MAX_NAME_LETTERS:
+        raise ParamError(
+            f"{name}: a class name has {len(value):,} letters; the limit is {MAX_NAME_LETTERS:,}"
+        )
     return value
 
 

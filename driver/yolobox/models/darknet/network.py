@@ -10,7 +10,9 @@ from ...spec import BOX_FIELDS
 from ...spec.head import MAX_CLASSES
 from ...support.files import FilePath
 from ..model import Head, Model
-from .sections import Section, read_sections
+from .sections import MAX_NUMBER, Section, read_sections
+
+_DARKNET_BETA_NMS = 0.6
 
 
 class Shape(NamedTuple):
@@ -46,12 +48,14 @@ def read_cfg(path: FilePath, size: tuple[int, int] | None = None) -> Network:
         layers.append(_layer(section, layers[-1].output if layers else image, layers))
         if min(layers[-1].output) < 1:
             raise section.error(f"has no output for an input of {width}x{height}")
+        if (longest := max(layers[-1].output)) > MAX_NUMBER:
+            raise section.error(f"has an output side of {longest:,}; the limit is {MAX_NUMBER:,}")
     if not body or body[-1].kind != "yolo":
         raise ParamError(
             f"{path} does not end with a [yolo] section: it is cut off, or no detector"
         )
     yolos = [layer for layer in layers if layer.section.kind == "yolo"]
-    return Network(path, image, layers, _model(yolos, image))
+    return Network(path, image, layers, _model(net, yolos, image))
 
 
 def _layer(section: Section, source: Shape, earlier: Sequence[Layer]) -> Layer:
@@ -151,11 +155,19 @@ def _listed(indices: Sequence[int]) -> str:
     return ",".join(map(str, indices))
 
 
-def _model(yolos: Sequence[Layer], image: Shape) -> Model:
+def _model(net: Section, yolos: Sequence[Layer], image: Shape) -> Model:
     classes = _shared(yolos, "classes", 20, low=1)
     if classes > MAX_CLASSES:
         raise yolos[0].section.error(f"has {classes} classes; the limit is {MAX_CLASSES}")
-    options = {"wh_mode": "square"} if _shared(yolos, "new_coords", 0, low=0) else {}
+    options: dict[str, object] = {}
+    if _shared(yolos, "new_coords", 0, low=0):
+        options["wh_mode"] = "square"
+    if net.integer("letter_box", 0, low=0):
+        options["letterbox"] = True
+    # Darknet's NMS follows the last head, and takes any other word for its default kind.
+    last = yolos[-1].section
+    if (kind := last.values.get("nms_kind")) in ("greedynms", "diounms"):
+        options |= {"nms_kind": kind, "beta_nms": last.number("beta_nms", _DARKNET_BETA_NMS)}
     return Model(tuple(_head(yolo, classes, image) for yolo in yolos), classes, options)
 
 

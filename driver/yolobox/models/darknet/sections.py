@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from dataclasses import dataclass, field
 
@@ -11,7 +10,12 @@ from ...support import checks
 from ...support.files import FilePath, text_lines
 
 _ALIASES = {"network": "net", "conv": "convolutional", "max": "maxpool", "avg": "avgpool"}
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+
+MAX_NUMBER = 2**20
+_MAX_DIGITS = 100
+_MAX_LINE_LETTERS = 10_000
+_MAX_SECTIONS = 10_000
 
 
 @dataclass
@@ -35,8 +39,13 @@ class Section:
             raise self.error(f"has no {key}")
         items = [item.strip() for item in self.values[key].rstrip(", \t").split(",")]
         for item in items:
-            if not _NUMBER.fullmatch(item) or math.isinf(float(item)):
+            if not _NUMBER.fullmatch(item):
                 raise self.error(f"{key} has {checks.show(item)} where a number should be")
+            if len(item) > _MAX_DIGITS or abs(float(item)) > MAX_NUMBER:
+                raise self.error(
+                    f"{key} has {checks.show(item)}; "
+                    f"the limit is {MAX_NUMBER:,}, in up to {_MAX_DIGITS} digits"
+                )
         return [float(item) for item in items]
 
     def integers(self, key: str) -> list[int]:
@@ -65,8 +74,15 @@ def read_sections(path: FilePath) -> list[Section]:
     for number, whole in enumerate(text_lines("cfg", path), 1):
         where = f"{path}, line {number}"
         line = re.split(r"#|^\s*;|\s;", whole)[0].strip()
+        if len(line) > _MAX_LINE_LETTERS:
+            raise ParamError(
+                f"{where}: {checks.show(line)} has {len(line):,} letters; "
+                f"the limit is {_MAX_LINE_LETTERS:,}"
+            )
         key, equals, value = (part.strip() for part in line.partition("="))
         if heading := re.fullmatch(r"\[\s*(\w+)\s*\]", line):
+            if len(sections) == _MAX_SECTIONS:
+                raise ParamError(f"{path} has more than {_MAX_SECTIONS:,} sections")
             kind = heading[1].lower()
             sections.append(Section(_ALIASES.get(kind, kind), where))
         elif sections and equals and re.fullmatch(r"[\w.-]+", key, re.ASCII):
