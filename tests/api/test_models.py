@@ -126,7 +126,7 @@ def test_a_preset_with_other_classes():
     (found,) = post([np.full((1, 18, 1, 1), 1.0), np.full((1, 18, 2, 2), -9.0)], (32, 32))
     assert set(found.labels) == {"x"}
     with pytest.raises(yb.ParamError, match="yolov4-tiny"):
-        yb.Postprocessor.from_preset("yolov8")
+        yb.Postprocessor.from_preset("yolov99")
 
 
 NAMES = ["C#", "hot dog", "犬 #1"]

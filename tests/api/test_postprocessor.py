@@ -13,7 +13,8 @@ from cases import KINDS, paddle_arguments, random_spec, random_tensor
 from yolobox.cpu import CpuBackend
 from yolobox.spec import Layout
 
-pytestmark = pytest.mark.filterwarnings("error")
+# Many of these networks have unlike heads on purpose, whose grids come from no one input.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.* come from no one input size")
 
 HEADS = [yb.Head([40, 60, 90, 50], 32, 1.05), yb.Head([10, 13], 16)]
 SHAPES = [(1, 16, 2, 3), (1, 8, 4, 6)]
@@ -244,7 +245,8 @@ def test_a_head_checks_itself():
         (lambda post: post(frame(0), [SIZE, SIZE]), "img_size"),
         (lambda post: post(frame(0), (0, 96)), "img_size"),
         (lambda post: post.input_buffers(SHAPES, np.int8), "dtype must be float32"),
-        (lambda post: post.input_buffers(SHAPES[0]), "shapes must have one entry a head"),
+        (lambda post: post.input_buffers(SHAPES[:1]), "shapes must have one entry a head"),
+        (lambda post: post.input_buffers(SHAPES[0]), r"shapes\[0\] must be a shape"),
         (lambda post: post.input_buffers([(1, 16, -2, 3), SHAPES[1]]), r"shapes\[0\]"),
         (lambda post: post.input_buffers([(9, 16, 4096, 4096), SHAPES[1]]), "2 GiB"),
     ],

@@ -32,7 +32,7 @@ FAMILIES = {
 
 
 def levels(rng, family, classes=CLASSES, size=SIZE, images=1):
-    """For each level, each part's logits as [N, H, W, channels]. They are multiples of a quarter."""
+    """For each level, each part's logits as [N, H, W, channels]. All are whole quarters."""
     made = []
     for stride in family.strides:
         grid = (images, -(-size[1] // stride), -(-size[0] // stride))
@@ -67,7 +67,7 @@ def decode(made, family, size=SIZE, image=0):
                 reach = (mean if family.bins > 1 else cell["box"]) * [-1, -1, 1, 1]
                 box = (np.array([col, row] * 2) + family.offset + reach) * stride
             else:
-                centre, half = cell["box"][:2] + (col, row), np.exp(cell["box"][2:]) / 2
+                centre, half = np.add(cell["box"][:2], (col, row)), np.exp(cell["box"][2:]) / 2
                 box = np.r_[centre - half, centre + half] * stride
             boxes.append(box.clip(0, size * 2) if family.clip else box)
             scores.append(sigmoid(cell["class"]) * sigmoid(cell.get("objectness", np.inf)))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..golden.selection import _remoteness
+from ..golden.selection import remoteness
 from ..spec import Array, Candidates
 from ..spec.frame import FrameSpec, Rows
 from ..spec.selection import Selection
@@ -32,7 +32,8 @@ def passes(class_id: Array, score: Array, settings: Selection) -> Array:
     """Which scores are above the thresholds of their classes."""
     limits = np.array(settings.class_thresholds or settings.score_threshold, np.float32)
     above: Array = score > (limits[class_id] if limits.ndim else limits[None])
-    return above & (class_id != settings.background_label)
+    above &= class_id != settings.background_label
+    return above
 
 
 def choose(
@@ -51,7 +52,8 @@ def choose(
     ties = (row, class_id) if settings.rules == "paddle" else (class_id, row)
 
     def ranked(which: Array, scores: Array) -> Array:
-        return np.lexsort([*(key[which] for key in ties), -scores])
+        order: Array = np.lexsort([*(key[which] for key in ties), -scores])
+        return order
 
     can_stop = settings.nms != "matrix" and settings.keep_top_k >= 0
     depth = max(2 * settings.keep_top_k, 1) if can_stop else len(score)
@@ -107,7 +109,7 @@ def _greedy(boxes: Array, settings: Selection, window: tuple[int, int]) -> Array
         later, earlier = boxes.take(rest, axis=1), boxes[:, kept[-1]]
         overlap = _iou(later, earlier, settings)
         if settings.nms == "darknet" and settings.diou_beta is not None:
-            overlap = overlap - _remoteness(
+            overlap = overlap - remoteness(
                 later.T / (window * 2), earlier / (window * 2), settings.diou_beta
             )
         worst = larger(worst[1:], overlap)

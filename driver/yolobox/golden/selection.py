@@ -58,9 +58,7 @@ def _greedy(boxes: Array, selection: Selection, window: tuple[float, float]) -> 
             later = boxes[index + 1 :]
             overlap = _iou(later, box, selection)
             if selection.nms == "darknet" and selection.diou_beta is not None:
-                overlap -= _remoteness(
-                    later / (window * 2), box / (window * 2), selection.diou_beta
-                )
+                overlap -= remoteness(later / (window * 2), box / (window * 2), selection.diou_beta)
             if selection.in_photo:
                 stays[index + 1 :] &= overlap <= selection.nms_threshold
             else:
@@ -98,7 +96,7 @@ def _area(boxes: Array, edge: int) -> Array:
     return np.where((sides < 0).any(-1), 0, (sides + edge).prod(-1))
 
 
-def _remoteness(boxes: Array, box: Array, beta: float) -> Array:
+def remoteness(boxes: Array, box: Array, beta: float) -> Array:
     """The squared distance of the centres over the squared diagonal around both, to a power."""
     around = np.maximum(boxes[:, 2:], box[2:]) - np.minimum(boxes[:, :2], box[:2])
     between = (boxes[:, :2] + boxes[:, 2:] - box[:2] - box[2:]) / 2

@@ -114,8 +114,8 @@ def _pre_call(pre: Preprocessor, place: Place, photo: Meta) -> Call:
 
 def _post_call(post: Postprocessor, place: Place, *inputs: Meta) -> Call:
     *heads, img_size = inputs
-    (_, frame), arrays = post._prepare([np.empty(*head) for head in heads])
-    images, offsets = len(arrays[0]), post._backend.layout([x.nbytes for x in arrays])[0]
+    ready = post._prepare("heads", tuple(x.shape for x in heads), tuple(x.dtype for x in heads))
+    frame, images, offsets = ready.frame, ready.spec.images, ready.layout()[0]
     check_img_size(img_size.shape, images, shared=True)
 
     def kernel(*arrays: Array) -> list[Array]:

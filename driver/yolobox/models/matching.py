@@ -88,7 +88,7 @@ def advice(tensors: Sequence[TensorSpec], reading: Reading) -> str:
     """A sentence on the arguments and presets that fit these tensors, or nothing."""
     if _is_oriented(tensors, reading):
         return f". A tensor of one channel at each level is an angle: {NO_ORIENTED_BOXES}"
-    cures = [f"class_num={count}" for count in _class_counts(tensors, reading)]
+    cures = [f"class_num={count}" for count in class_counts(tensors, reading)]
     for other in ("NHWC", "NCHW") if reading.data_format else ():
         cures += [f"data_format={other!r}"] * reading._replace(data_format=other).fits(tensors)
     cures += [f"the preset {name!r}" for name in presets_for(tensors, reading.class_num)]
@@ -108,7 +108,7 @@ def presets_for(tensors: Sequence[TensorSpec], class_num: int) -> list[str]:
     ][:_SHOWN_PRESETS]
 
 
-def _class_counts(tensors: Sequence[TensorSpec], reading: Reading) -> Iterator[int]:
+def class_counts(tensors: Sequence[TensorSpec], reading: Reading) -> Iterator[int]:
     """The other class counts with which the tensors fit."""
     heads = reading.heads
     boxes = [4, 5, *(coding.channels for coding in codings(heads, (1, 1)))]
@@ -125,7 +125,7 @@ def _is_oriented(tensors: Sequence[TensorSpec], reading: Reading) -> bool:
     rest = [x for x in tensors if len(x.shape) != 4 or 1 not in (x.shape[1], x.shape[3])]
     if reading.heads.objectness or reading.heads.keypoints or not 0 < len(rest) < len(tensors):
         return False
-    return not any(_class_counts(tensors, reading)) and any(_class_counts(rest, reading))
+    return not any(class_counts(tensors, reading)) and any(class_counts(rest, reading))
 
 
 def joined_shapes(

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import places
+from ..backend import Step
 from ..detections import Detections
 from ..errors import ParamError, warn
 from ..models.anchor_free import AnchorFree
@@ -283,6 +284,9 @@ class Postprocessor(Prepared):
 
         It is for the latest shapes, and before any are known for an input of the usual size.
         """
+        return table([("step", "runs on", "why"), *self._steps()])
+
+    def _steps(self) -> list[Step]:
         if ready := self._cache.last:
             steps = ready.frame.steps()
         else:
@@ -290,8 +294,9 @@ class Postprocessor(Prepared):
             fitted = settings.fit("tensors", shapes, (settings.usual_dtype(),) * len(shapes))
             steps = prepare_frame(self._backend, fitted.spec).steps()
         extra = [role for role in ("masks", "keypoints") if getattr(self._heads, role, 0)]
-        more = [(role, "cpu", "only the kept rows' channels are read") for role in extra]
-        return table([("step", "runs on", "why"), *steps, *more])
+        return steps + [
+            Step(role, "cpu", "only the kept rows' channels are read") for role in extra
+        ]
 
     def input_buffers(
         self, shapes: Sequence[Sequence[int]], dtype: DTypeLike | None = None, slot: int = 0
