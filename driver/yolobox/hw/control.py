@@ -36,6 +36,8 @@ class Status(enum.IntFlag):
     SHORT = 1  # the input packet ended before the job had its data; the results are void
     LONG = 2  # the input packet went on after that; the rest was discarded
     MORE = 4  # the job goes on in another output packet
+    OVERFLOW = 8  # the selection could not hold the candidates, so all were sent, unselected
+    LOST = 16  # more classes passed than could wait for a split head's boxes; the results are void
 
 
 TRAILER = np.dtype(

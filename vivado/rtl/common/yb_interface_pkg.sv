@@ -8,6 +8,8 @@ package yb_interface_pkg;
   localparam int STATUS_SHORT = 1;
   localparam int STATUS_LONG = 2;
   localparam int STATUS_MORE = 4;
+  localparam int STATUS_OVERFLOW = 8;
+  localparam int STATUS_LOST = 16;
   localparam int AP_START = 1;
   localparam int AP_DONE = 2;
   localparam int AP_IDLE = 4;
