@@ -97,24 +97,40 @@ def npy(value):
     return file.getvalue()
 
 
-RNG = np.random.default_rng(0)
+def tensors_of(dtype, *shapes):
+    return [np.random.default_rng(0).normal(0, 4, shape).astype(dtype) for shape in shapes]
+
+
+ANCHORED = [{"anchors": [4, 6], "downsample_ratio": ratio, "scale_x_y": 1.1} for ratio in (8, 4)]
+LEVELS = tensors_of(np.int8, (1, 2, 2, 11), (1, 1, 1, 11))
+KEYWORDS = {
+    "heads": {"bins": [2], "strides": [8, 16], "joined": ["box", "class"], "export": "centres"},
+    **{"class_num": 3, "class_names": list("abc"), "input_scale": [0.5, 1], "zero_point": 1},
+    **{"input_size": [16, 16], "letterbox": "corner", "data_format": "NHWC", "activated": False},
+    **{"nms": "darknet", "nms_kind": "diounms", "beta_nms": 0.6, "rules": "ultralytics"},
+}
+LISTED = {
+    **{"class_num": 3, "input_size": [16, 16], "fit": "letterbox", "select": "nms"},
+    **{"decode": "distance", "bins": 2, "cell_offset": 0.5},
+    "tensors": [
+        {"layout": "NHWC", "stride": stride, "scale": 0.5, "parts": [["box", 8], ["cls", 3]]}
+        for stride in (8, 16)
+    ],
+}
+FLOATS = tensors_of(np.float32, (1, 7, 1, 1), (1, 7, 2, 2))
 RECORDINGS = [
-    (
-        [RNG.normal(size=(1, 7, side, side)).astype(np.float32) for side in (1, 2)],
-        {
-            "class_num": 2,
-            "heads": [{"anchors": [4, 6], "downsample_ratio": r, "scale_x_y": 1.1} for r in (8, 4)],
-            "wh_mode": "exp",
-            "letterbox": True,
-        },
-    ),
+    (FLOATS, {"class_num": 2, "heads": ANCHORED, "wh_mode": "exp", "letterbox": True}),
+    (FLOATS, {"version": 2, "postprocessor": {"class_num": 2, "heads": ANCHORED}}),
+    (LEVELS, {"version": 2, "preset": "yolov8", "postprocessor": KEYWORDS}),
+    (LEVELS, LISTED),
 ]
 
 
 def try_recording(path, rng):
     """The damage is to the settings, to one array inside a sound zip file, or to the zip file."""
     (tensors, params), kind = rng.choice(RECORDINGS), rng.randrange(3)
-    members = {f"head{index}": npy(x) for index, x in enumerate(tensors)}
+    prefix = "t" if params is LISTED else "head"
+    members = {f"{prefix}{index}": npy(x) for index, x in enumerate(tensors)}
     members["img_size"] = npy([[30, 40]])
     members["params"] = npy(json.dumps(of_json(params, rng) if kind == 0 else params))
     if kind == 1:

@@ -165,6 +165,7 @@ def sparse(images: int, side: int) -> Frame:
 
 def frame(recording: Recording, threshold: float, int8: bool) -> Frame:
     model, tensors, sizes = recording
+    assert isinstance(model.heads, tuple)
     specs = [
         HeadSpec(
             images=len(x),

@@ -14,6 +14,7 @@ from ..bench import table, timing, work
 from ..bench.run import Bench
 from ..errors import Error, ParamError
 from ..models import recording
+from ..models.anchor_free import AnchorFree
 from ..ops.backends import open_backend
 from ..support.text import printable
 from . import outputs, progress
@@ -21,6 +22,7 @@ from . import outputs, progress
 HELP = "Time yolobox beside NumPy, OpenCV, Pillow and Paddle, after checking every output."
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_FIRST_VERSION = {"wh_mode", "letterbox"}  # A recording of version 1 has these options.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,6 +77,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _load(path: str | Path) -> recording.Recording:
     heads = recording.load(path)
+    if isinstance(heads.model.heads, AnchorFree) or set(heads.model.options) != _FIRST_VERSION:
+        raise ParamError(f"{path}: bench needs a recording of version 1")
     # The other libraries each treat these in a way of their own.
     for x in heads.tensors:
         if x.ndim != 4 or x.size == 0 or not (np.abs(x) <= np.finfo(np.float32).max).all():

@@ -8,7 +8,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
-from typing import TextIO
+from pathlib import Path
+from typing import Any, TextIO, cast
 
 from ..errors import ParamError
 from ..support.text import printable
@@ -18,11 +19,14 @@ class ReaderLeftError(Exception):
     """The program that read stdout has closed it, as `head` does."""
 
 
-class _Stdout(io.TextIOBase):
+class _Stdout:
     """It writes at once, so that a full disk is an error of the command and not of its exit."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
         try:
@@ -43,7 +47,7 @@ def guarded() -> Iterator[None]:
         raise ParamError("cannot write to stdout: it is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A class name may be in any script.
-    with redirect_stdout(_Stdout(sys.stdout)), warnings.catch_warnings():
+    with redirect_stdout(cast(TextIO, _Stdout(sys.stdout))), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: notice(message)
         yield
 
@@ -62,5 +66,5 @@ def error(cause: object) -> None:
 
 def _discard(stream: TextIO) -> None:
     """Python would otherwise fail once more, when it flushes the stream at exit."""
-    with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+    with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())

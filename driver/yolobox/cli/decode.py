@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ..errors import ParamError
 from ..media.photos import read_photo
 from ..models import recording
+from ..ops.postprocess import Postprocessor
+from ..profiling import profile
 from ..spec import Array
-from . import frames, outputs, progress
+from . import options, outputs, progress, reports
 from .sources import Source
 
 HELP = "Find the detections in a recording of a network's raw heads."
@@ -16,7 +20,7 @@ HELP = "Find the detections in a recording of a network's raw heads."
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("heads", metavar="HEADS.npz", help="as `detect --record` writes it")
-    frames.add_arguments(parser)
+    options.add_arguments(parser)
     parser.add_argument(
         "--photo",
         action="append",
@@ -33,15 +37,28 @@ def run(args: argparse.Namespace) -> None:
     pictures = outputs.plan_drawings(args.out, [Source(path) for path in args.photo])
     outputs.refuse_clashes(pictures, [args.heads, args.names, *args.photo])
     photos = _photos(args.photo, sizes) if pictures else []
-    post = frames.postprocessor(frames.as_fed(model, args), args)
+    with _blaming(args.heads):
+        Postprocessor._from_model(model, {"place": "cpu"})
+    model = model._replace(options={**options.NO_LIMITS, **model.options})
+    post = Postprocessor._from_model(model, options.keywords(args, model.class_num))
     with progress.bar(len(sizes)) as done:
         for index, size in enumerate(sizes):
             title = args.heads if len(sizes) == 1 else f"{args.heads}[{index}]"
-            heads = [x[index : index + 1] for x in tensors]
-            found, text = frames.find(post, title, heads, size, args.json)
+            with _blaming(args.heads), profile() as decoding:
+                (found,) = post([x[index : index + 1] for x in tensors], size)
             if pictures:
                 outputs.write_picture(pictures[index], photos[index], found)
-            done(text)
+            work = {} if decoding.cycles is None else {"yolo_box": decoding}
+            done(reports.report(title, found, post.place, work, args.json))
+
+
+@contextmanager
+def _blaming(path: str) -> Iterator[None]:
+    """Name the recording in an error about its own settings or tensors."""
+    try:
+        yield
+    except ParamError as error:
+        raise ParamError(f"{path}: {error}") from error
 
 
 def _photos(paths: list[str], sizes: Array) -> list[Array]:

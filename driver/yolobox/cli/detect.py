@@ -19,8 +19,9 @@ from ..media import video
 from ..media.drawing import draw
 from ..models import recording
 from ..models.darknet import read_cfg
+from ..ops.postprocess import Postprocessor
 from ..spec import Array
-from . import frames, outputs, progress
+from . import options, outputs, progress, reports
 from .detector import Detector
 from .sources import Source, Sources
 
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--cfg", required=True, metavar="FILE", help="the network's Darknet cfg")
     parser.add_argument("--weights", required=True, metavar="FILE", help="its weights")
-    frames.add_arguments(parser)
+    options.add_arguments(parser)
     parser.add_argument(
         "--size", type=_size, metavar="WxH", help="the network's input size (default: the cfg's)"
     )
@@ -52,12 +53,14 @@ def run(args: argparse.Namespace) -> int:
         raise ParamError("--record takes photos, not video")
     records = outputs.plan("--record", args.record, paths, ".npz")
     outputs.refuse_clashes(drawings + records, [args.cfg, args.weights, args.names, *paths])
-    model = frames.as_fed(network.model, args)
+    keywords = options.NO_LIMITS | options.keywords(args, network.model.class_num)
+    fed = {key: value for key, value in keywords.items() if key == "letterbox"}
+    model = network.model._replace(options={**network.model.options, **fed})
     model = model._replace(options={k: v for k, v in model.options.items() if "nms" not in k})
     pictures = inputs.pictures()
     if (first := next(pictures, None)) is None:  # With nothing to read, no board is started.
         return inputs.faults
-    post = frames.postprocessor(model, args)
+    post = Postprocessor._from_model(network.model, keywords)
     results = Detector(network, backbone, post, bool(model.options.get("letterbox"))).results(
         itertools.chain([first], pictures)
     )
@@ -71,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
                         names = Path(args.cfg).stem, Path(title).name
                         outputs.write(records[index], recording.encode(data, *names))
                     paint(pixels, found)
-                    done(frames.report(title, found, post.place, work, args.json))
+                    done(reports.report(title, found, post.place, work, args.json))
     return inputs.faults
 
 

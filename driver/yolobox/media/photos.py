@@ -58,7 +58,7 @@ def _opened(path: FilePath, formats: tuple[str, ...] | None = None) -> Iterator[
     """A PIL image whose pixels have not been read yet. Any fault in the block is the file's."""
     pillow = require("PIL.Image", "reading a photo")
     with reading("photo", path) as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Odd metadata does no harm.
+        warnings.filterwarnings("ignore", module="PIL")  # Odd metadata does no harm.
         # Pillow's limit on pixels is lower than ours, and lower than what some phones take.
         limit, pillow.MAX_IMAGE_PIXELS = pillow.MAX_IMAGE_PIXELS, None
         try:

@@ -1,0 +1,68 @@
+"""The model of a recording whose params list each tensor's parts, as a runner's dump has them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..errors import ParamError
+from ..spec.head import MAX_CLASSES
+from ..support import checks
+from .anchor_free import AnchorFree
+from .model import Model
+from .presets import NO_ORIENTED_BOXES, PRESETS
+
+_ROLES = {"box": "box", "obj": "objectness", "cls": "class", "mask": "masks", "kpt": "keypoints"}
+_OTHER_PARTS = ("proto", "score", "class_id")  # These belong to no cell of a grid.
+_FITS = {"stretch": False, "letterbox": True, "corner": "corner"}
+_SELECTIONS = {"nms": PRESETS["yolov8"].options, "topk": PRESETS["yolov10"].options}
+_EXPORTS = {"distance": "raw", "yolox": "raw", "xywh": "centres", "rows": "rows"}
+
+
+def model(params: dict[str, Any]) -> Model:
+    try:
+        return _model(params)
+    except ParamError:
+        raise
+    except KeyError as error:
+        raise ParamError(f"params, or one of its tensors, has no {error}") from error
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
+        raise ParamError(f"params is not a valid list of tensors: {error}") from error
+
+
+def _model(params: dict[str, Any]) -> Model:
+    tensors = params["tensors"]
+    parts = [dict(tensor["parts"]) for tensor in tensors]
+    if any("angle" in each for each in parts):
+        raise ParamError(f"a tensor has an angle, but {NO_ORIENTED_BOXES}")
+    height, width = params["input_size"]
+    options = {
+        **_SELECTIONS[checks.choice("select", params["select"], _SELECTIONS)],
+        "letterbox": _FITS[checks.choice("fit", params["fit"], _FITS)],
+        "input_size": (width, height),
+    }
+    if checks.choice("layout", tensors[0]["layout"], ("NHWC", "NCA", "NAC")) == "NHWC":
+        options |= {"data_format": "NHWC", "input_scale": [each["scale"] for each in tensors]}
+    class_num = checks.integer("class_num", params["class_num"], 1, MAX_CLASSES)
+    return Model(_heads(params, parts), class_num, options)
+
+
+def _heads(params: dict[str, Any], parts: list[dict[str, Any]]) -> AnchorFree:
+    names = [checks.choice("a part", n, (*_ROLES, *_OTHER_PARTS)) for each in parts for n in each]
+    order = [_ROLES[name] for name in names if name in _ROLES]
+    widths = {name: checks.integer(name, n, 1) for each in parts for name, n in each.items()}
+    decode = checks.choice("decode", params["decode"], _EXPORTS)
+    levels = [x for x, own in zip(params["tensors"], parts, strict=True) if "box" in own]
+    strides = sorted(x["stride"] for x in levels if "stride" in x)
+    settings: dict[str, Any] = {
+        "strides": strides or levels[0].get("strides", AnchorFree.strides),
+        "objectness": "obj" in widths,
+        "masks": widths.get("mask", 0),
+        "keypoints": widths.get("kpt", 0) // 3,
+        "joined": order,
+        "split": order,
+        "export": _EXPORTS[decode] + "+objectness" * (decode == "xywh" and "obj" in widths),
+    }
+    if decode == "distance":
+        settings |= {"bins": params["bins"], "cell_offset": params["cell_offset"]}
+        return AnchorFree(clip=params.get("clip_first", False), **settings)
+    return AnchorFree("grid" if decode == "yolox" else "distances", **settings)
