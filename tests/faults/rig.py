@@ -4,6 +4,7 @@ import dataclasses
 import re
 
 import numpy as np
+import pytest
 
 import yolobox as yb
 from cases import paddle_arguments, random_sizes, random_spec, random_tensor
@@ -14,6 +15,13 @@ from yolobox.fpga.pynq_api import Overlay, allocate
 from yolobox.selftest import model
 from yolobox.sim.device import SimDevice
 from yolobox.spec import Layout
+
+BOARDS_AND_EXECUTORS = [
+    ("kv260", "native"),
+    ("pynq-z2", "python"),
+    pytest.param(("kv260", "python"), marks=pytest.mark.slow),
+    pytest.param(("pynq-z2", "native"), marks=pytest.mark.slow),
+]
 
 
 class UsersOverlay(Overlay):

@@ -141,6 +141,7 @@ def test_a_kernel_that_the_driver_does_not_know(rng, fault, field):
 
 
 def test_a_hung_64_mb_job_is_given_up_after_seconds_spent_asleep(rng, monkeypatch):
+    monkeypatch.setenv("YOLOBOX_EXECUTOR", "python")  # Its sleeps can be counted.
     place, naps = yb.attach(rig.load(rig.new_device(cma_mib=128))), []
     rig.dense(rng, place)()  # leaves settings, with which the kernel takes input
     kernel = open_overlay(place).kernel(YoloBox)

@@ -52,6 +52,11 @@ def soak(board, length_bits, jobs, folder):
     return struck
 
 
+@pytest.fixture(params=["native", "python"], autouse=True)
+def executor(request, monkeypatch):
+    monkeypatch.setenv("YOLOBOX_EXECUTOR", request.param)
+
+
 def test_a_short_soak(tmp_path):
     assert soak("kv260", 26, 60, tmp_path).total() > 20
 

@@ -39,7 +39,7 @@ def assert_candidates_are_dense_entries(specs, tensors, sizes, threshold, place)
     parts = [dense(x, sizes, spec, place) for x, spec in zip(tensors, specs, strict=True)]
     boxes, scores = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
     spec = FrameSpec(tuple(specs), Selection(score_threshold=threshold))
-    found = FpgaBackend(resolve(place)).prepare(spec).candidates(tensors, sizes)
+    found = FpgaBackend(resolve(place)).prepare(spec).candidates(tensors, sizes, 2**26)
     where = np.stack([found.image, found.row, found.class_id], axis=1)
     assert sorted(where.tolist()) == np.argwhere(scores > threshold).tolist()
     expected = scores[found.image, found.row, found.class_id], boxes[found.image, found.row]

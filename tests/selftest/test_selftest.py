@@ -29,7 +29,7 @@ def selftest(capsys, place):
     return status, report, re.findall(r"^FAILED +([^:]+)", report, re.MULTILINE)
 
 
-@pytest.mark.parametrize(("place", "count"), [("cpu", 12), ("sim", 13), ("sim:pynq-z2", 13)])
+@pytest.mark.parametrize(("place", "count"), [("cpu", 12), ("sim", 14), ("sim:pynq-z2", 14)])
 def test_a_sound_place_passes(capsys, place, count):
     status, report, _ = selftest(capsys, place)
     assert status == 0 and f"All {count} checks passed" in report, report
@@ -53,7 +53,7 @@ def test_an_inaccurate_cpu_fails(capsys, monkeypatch):
 
     sound = CpuBackend.decode
     monkeypatch.setattr(CpuBackend, "decode", decode)
-    monkeypatch.setattr(CpuBackend, "resize", lambda self, image, spec: image)
+    monkeypatch.setattr(CpuBackend, "prepare_resize", lambda *_: lambda image, out: out.fill(0))
     status, report, failed = selftest(capsys, "cpu")
     assert (status, len(failed)) == (1, 12) and "scores: diff1" in report
 

@@ -1,11 +1,15 @@
 import pytest
 
+from faults.rig import BOARDS_AND_EXECUTORS
 from sim.echo import Echo, open_board
 
 
-@pytest.fixture(scope="session", params=["kv260", "pynq-z2"])
+@pytest.fixture(scope="session", params=BOARDS_AND_EXECUTORS, ids="-".join)
 def shared_echo(request):
-    return open_board(request.param, cma_mib=128).kernel(Echo)
+    board, executor = request.param
+    echo = open_board(board, cma_mib=128).kernel(Echo)
+    echo.executor = executor
+    return echo
 
 
 @pytest.fixture
@@ -14,3 +18,9 @@ def echo(shared_echo):
     shared_echo.reset()
     shared_echo.device.set_dma_timing()
     return shared_echo
+
+
+@pytest.fixture
+def through_pynq(echo, monkeypatch):
+    """Has every access of `echo` pass the device's Python methods, where a test can watch it."""
+    monkeypatch.setattr(echo, "executor", "python")

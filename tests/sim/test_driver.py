@@ -61,6 +61,7 @@ def test_a_job_in_several_packets(echo):
     assert (p.bytes_out, p.copied_bytes) == (data.nbytes + 4 * 16, data.nbytes)
 
 
+@pytest.mark.usefixtures("through_pynq")
 def test_the_cost_of_a_repeated_job_is_small_and_all_counted(echo, monkeypatch):
     job = echo.job(noise(4096))
     echo.run(job)
@@ -73,12 +74,14 @@ def test_the_cost_of_a_repeated_job_is_small_and_all_counted(echo, monkeypatch):
     assert (p.bytes_in, p.bytes_out) == (4096, 4096 + 16)
 
 
+@pytest.mark.usefixtures("through_pynq")
 def test_a_word_may_be_negative(echo, monkeypatch):
     writes = spy(monkeypatch, echo.device, "write_registers")
     echo.run(echo.job(noise(64), per_packet=np.int32(-2)))
     assert (echo.mmio.base_addr + PER_PACKET, b"\xfe\xff\xff\xff") in writes
 
 
+@pytest.mark.usefixtures("through_pynq")
 def test_only_the_bytes_that_move_are_synced(echo, monkeypatch):
     source, target = echo.allocate(8192).part(1024, 64), echo.allocate(8192).part(2048, 4096)
     source.array[:] = noise(64)
@@ -96,8 +99,10 @@ def test_a_job_keeps_no_buffer_alive(echo):
     assert echo.device.memory.used == before
 
 
-def test_bad_spans_are_refused_before_the_hardware_starts():
+@pytest.mark.parametrize("executor", ["native", "python"])
+def test_bad_spans_are_refused_before_the_hardware_starts(executor):
     echo = open_board(dma_length_bits=14).kernel(Echo)
+    echo.executor = executor
     good, freed = echo.allocate(16384), echo.allocate(64)
     freed.buffer.freebuffer()
     for span, message in [
@@ -161,6 +166,7 @@ def test_input_that_is_never_read_times_out(echo, monkeypatch):
     echo.assert_works()
 
 
+@pytest.mark.usefixtures("through_pynq")
 def test_a_dma_that_will_not_reset_keeps_its_buffers_and_is_tried_again(echo, monkeypatch):
     before = echo.device.memory.used
     monkeypatch.setattr(dma, "_RESET_CYCLES", 50_000)
@@ -187,6 +193,7 @@ def test_a_real_signal_interrupts_a_wait(echo):
     echo.assert_works()
 
 
+@pytest.mark.usefixtures("through_pynq")
 def test_ctrl_c_at_any_access_and_again_during_recovery(echo, monkeypatch):
     def interrupted_at(moments):
         clock = itertools.count()

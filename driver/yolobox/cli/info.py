@@ -66,7 +66,7 @@ def opened(place: places.Place) -> Iterator[Row]:
             driver.kernel_id.name.lower(),
             f"{kernel.name} ({kernel.vlnv}): {8 * kernel.bus_bytes}-bit bus, "
             f"capacity {kernel.capacity:,}, transfers of up to {kernel.max_transfer:,} bytes, "
-            f"interface version {kernel.version}",
+            f"interface version {kernel.version}, {kernel.executor} executor",
         )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 from ..hw.streams import head_offsets
 from ..memory.pool import Pool
@@ -14,6 +15,7 @@ from ..spec.resize import ResizeSpec
 from . import buffers, dense
 from .frame import FpgaFrame
 from .hierarchy import Kernel
+from .kernel import StreamKernel
 from .overlay import open_overlay
 from .resize import FpgaResizer, Resize
 from .yolo_box import YoloBox
@@ -25,10 +27,14 @@ class FpgaBackend:
     def __init__(self, place: Place) -> None:
         self._place = place
         self._device = open_overlay(place).device
+        self._kernels: dict[type[StreamKernel], Any] = {}
 
     def kernel(self, driver: type[Kernel]) -> Kernel:
         """The driver of a kernel. Ask at each call, since a download brings new drivers."""
-        return open_overlay(self._place).kernel(driver)
+        kernel: Kernel | None = self._kernels.get(driver)
+        if kernel is None or kernel.download.has_ended():
+            kernel = self._kernels[driver] = open_overlay(self._place).kernel(driver)
+        return kernel
 
     def decode(self, x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
         return dense.decode(self.kernel(YoloBox), x, sizes, spec, planar)

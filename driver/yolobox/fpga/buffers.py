@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-import threading
-from collections.abc import Callable
-from typing import NamedTuple
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from .pynq_api import Device, PynqBuffer
 
 SPARE_BYTES = 32  # These follow what `allocate` was asked for, and hold any kernel's trailer.
 
-_pools_lock = threading.Lock()
+Value = TypeVar("Value")
 
 
 class Span(NamedTuple):
@@ -57,13 +57,6 @@ class Span(NamedTuple):
         else:
             self.chunk.flush()
 
-    def clean(self) -> None:
-        """Before the DMA writes, leave no dirty cache line that could overwrite its data."""
-        if self.chunk is None:
-            self.flush()
-        else:
-            self.chunk.block.flush_all()  # An earlier owner of the memory may have left some.
-
     def invalidate(self) -> None:
         """Let the CPU see what the DMA wrote."""
         if self.chunk is None:
@@ -96,7 +89,7 @@ class Staging:
         """Reserve `nbytes`, and have `fill` copy into them."""
         span = self.reserve(nbytes)
         assert span.chunk is not None
-        with span.chunk.block.lock:
+        with profiling.timed("copy"), span.chunk.block.lock:
             span.chunk.will_write(0, nbytes)
             fill(span.chunk.array[:nbytes])
         return span
@@ -111,25 +104,59 @@ class Staging:
         self.span = None
 
 
+class UncachedStaging(Staging):
+    """A target for small results. It needs no cache maintenance, and is slow to read."""
+
+    def __init__(self, device: Device) -> None:
+        super().__init__(device, for_results=True)
+        self._device = device
+
+    def reserve(self, nbytes: int) -> Span:
+        if (span := self.span) is None or span.nbytes < nbytes:
+            self.span = span = None
+            try:
+                span = self.span = Span(allocate(self._device, nbytes, cacheable=False), 0, nbytes)
+            except OutOfMemoryError:
+                span = super().reserve(nbytes)  # One of the pool's blocks may still have room.
+        return span.part(0, nbytes)
+
+
+class Recent(Generic[Value]):
+    """Something that holds for these very arrays, such as a job that reads them in place.
+
+    An entry goes when one of its arrays does, or when the pool needs memory.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._entries: dict[tuple[int, ...], tuple[Value | None, object]] = {}
+        pool(device).watch(self)
+
+    def get(self, arrays: Sequence[Array]) -> Value | None:
+        return self._entries.get(tuple(map(id, arrays)), (None, None))[0]
+
+    def put(self, arrays: Sequence[Array], value: Value) -> None:
+        # A span holds its buffer, so an entry for the buffer itself would never go.
+        if not any(hasattr(x, "freed") for x in arrays):
+            key, entries = tuple(map(id, arrays)), self._entries
+            entries[key] = value, [weakref.ref(x, lambda _: entries.pop(key, None)) for x in arrays]
+
+    def release(self) -> None:
+        self._entries.clear()
+
+
 def pool(device: Device) -> Pool:
     """The one allocator of a device."""
-
-    def new_block(nbytes: int) -> Block:
-        try:
-            buffer = pynq_api.allocate(nbytes, np.uint8, target=device, cacheable=True)
-        except (RuntimeError, MemoryError) as error:
-            raise OutOfMemoryError(error) from error
-        profiling.count(allocations=1)
-        return Block(buffer, _sync)
-
-    with _pools_lock:
-        found: Pool = vars(device).setdefault("_yolobox_pool", Pool(new_block))
-        return found
+    found: Pool = vars(device).setdefault(
+        "_yolobox_pool", Pool(lambda nbytes: Block(_new_buffer(device, nbytes, True), _sync))
+    )
+    return found
 
 
-def allocate(device: Device, nbytes: int) -> PynqBuffer:
+def allocate(device: Device, nbytes: int, cacheable: bool = True) -> PynqBuffer:
     """A pynq buffer of at least `nbytes` for a caller to keep. Its last view frees it."""
-    buffer: PynqBuffer = pool(device).allocate_whole(nbytes + SPARE_BYTES)
+    buffer: PynqBuffer = pool(device).allocate_whole(
+        nbytes + SPARE_BYTES, lambda size: _new_buffer(device, size, cacheable)
+    )
     buffer.spare_from = nbytes
     return buffer
 
@@ -167,18 +194,29 @@ def owner(array: Array) -> tuple[Array, Chunk | None]:
     return array, chunk
 
 
+def _new_buffer(device: Device, nbytes: int, cacheable: bool) -> PynqBuffer:
+    try:
+        buffer = pynq_api.allocate(nbytes, np.uint8, target=device, cacheable=cacheable)
+    except (RuntimeError, MemoryError) as error:
+        raise OutOfMemoryError(error) from error
+    profiling.count(allocations=1)
+    buffer.coherent |= not cacheable  # pynq would sync it, though the cache holds none of it.
+    return buffer
+
+
 def _sync(buffer: PynqBuffer, offset: int, nbytes: int, to_device: bool) -> None:
     if buffer.coherent:
         return
     xrt = sys.modules.get("pyxrt")
-    if xrt is not None and isinstance(buffer.bo, xrt.bo):
-        # pynq 3.1 drops the range and syncs the whole buffer; XRT itself takes one.
-        way = "XCL_BO_SYNC_BO_TO_DEVICE" if to_device else "XCL_BO_SYNC_BO_FROM_DEVICE"
-        buffer.bo.sync(getattr(xrt.xclBOSyncDirection, way), nbytes, offset)
-    else:
-        # This is what a slice of the buffer would pass, without the cost of making one.
-        sync = buffer.device.flush if to_device else buffer.device.invalidate
-        sync(buffer.bo, offset, _virtual_address(buffer) + offset, nbytes)
+    with profiling.timed("cache"):
+        if xrt is not None and isinstance(buffer.bo, xrt.bo):
+            # pynq 3.1 drops the range and syncs the whole buffer; XRT itself takes one.
+            way = "XCL_BO_SYNC_BO_TO_DEVICE" if to_device else "XCL_BO_SYNC_BO_FROM_DEVICE"
+            buffer.bo.sync(getattr(xrt.xclBOSyncDirection, way), nbytes, offset)
+        else:
+            # This is what a slice of the buffer would pass, without the cost of making one.
+            sync = buffer.device.flush if to_device else buffer.device.invalidate
+            sync(buffer.bo, offset, _virtual_address(buffer) + offset, nbytes)
 
 
 def _virtual_address(array: Array) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Future, ThreadPoolExecutor
+
 import numpy as np
 
 from .. import profiling
@@ -16,22 +18,35 @@ from .yolo_box import YoloBox
 def decode(
     kernel: YoloBox, x: Array, sizes: Array, spec: HeadSpec, planar: bool
 ) -> tuple[Array, Array]:
-    """As `backend.Backend.decode`."""
+    """As `backend.Backend.decode`. A thread rearranges each result while the next job runs."""
     boxes, box_grid = _result(spec, BOX_FIELDS, planar)
     scores, score_grid = _result(spec, spec.class_num, planar)
+    on_chip, ends = tiling.on_chip(kernel, spec), [axis.stop for axis in Tile.whole(spec)]
 
-    def run(room: int) -> None:
-        for tile, source in tiling.sources(kernel, x, spec, room, dense=True):
-            where = tiling.slices(tile)
-            settings = head_settings(spec, None, tile)
-            new_boxes, new_scores = kernel.dense(settings, source, sizes[where[0]])
-            grid = (*map(len, tile), -1)
+    def rearrange(tile: Tile, new_boxes: Array, new_scores: Array) -> None:
+        where, grid = tiling.slices(tile), (*map(len, tile), -1)
+        with profiling.timed("copy"):
             for edge, sent in enumerate(BOX_ORDER):
                 box_grid[where][..., edge] = new_boxes.reshape(grid)[..., sent]
             copy_into(score_grid[where], new_scores.reshape(grid))
-            profiling.count(copied_bytes=new_boxes.nbytes + new_scores.nbytes)
+        profiling.count(copied_bytes=new_boxes.nbytes + new_scores.nbytes)
 
-    kernel.within_memory(run)
+    def run(room: int) -> None:
+        earlier: Future[None] | None = None
+        with ThreadPoolExecutor(1, "yolobox-dense") as helper:
+            for turn, (tile, source) in enumerate(tiling.sources(kernel, x, spec, room, True)):
+                settings = head_settings(on_chip, None, tile)
+                result = kernel.dense(settings, source, sizes[tiling.slices(tile)[0]], turn % 2)
+                if earlier is not None:
+                    with profiling.timed(None):
+                        earlier.result()  # The next job writes the buffer that it reads.
+                if [axis.stop for axis in tile] == ends:
+                    rearrange(tile, *result)
+                else:
+                    earlier = helper.submit(rearrange, tile, *result)
+
+    with profiling.timed("cpu"):
+        kernel.within_memory(run)
     return boxes, scores
 
 

@@ -76,6 +76,14 @@ class Dma(Registers):
             self.write(channel + _CONTROL, _RUN)
             self._wait_until_clear(channel + _STATUS, _HALTED, f"{name} to start")
 
+    def obstacle(self, span: Span) -> str | None:
+        """Why the DMA cannot use memory at this address, or None if it can."""
+        if span.address % self.alignment:
+            return f"needs an address aligned to {self.alignment}"
+        # The DMA would drop the upper bits, and write over other memory.
+        beyond = span.address + span.nbytes > 1 << self.address_bits
+        return f"has {self.address_bits}-bit addresses" if beyond else None
+
     def start(self, channel: int, span: Span) -> None:
         """Send `span` as one packet, or make it the place for the next packet received."""
         self.write(channel + _ADDRESS, span.address)
@@ -85,11 +93,12 @@ class Dma(Registers):
 
     def wait(self, channel: int, cycles: int) -> None:
         """Wait until the channel has finished its transfer."""
-        for turn in _turns(cycles, _NAMES[channel]):
+        for turn in _turns(cycles):
             if self.is_idle(channel):
                 return
             if turn % _POLLS_PER_CROSS_CHECK == 0:
                 self.is_idle(channel ^ RECEIVE)  # A fault in the other channel stalls this one.
+        raise timed_out(cycles, channel)
 
     def is_idle(self, channel: int) -> bool:
         """Whether the channel has finished its transfer. Raises if it has halted."""
@@ -118,13 +127,22 @@ class Dma(Registers):
             )
 
     def _wait_until_clear(self, offset: int, bit: int, what: str) -> None:
-        for _ in _turns(_RESET_CYCLES, what):
+        for _ in _turns(_RESET_CYCLES):
             if not self.read(offset, "polls") & bit:
                 return
+        raise timed_out(_RESET_CYCLES, what)
 
 
-def _turns(cycles: int, what: str) -> Iterator[int]:
-    """Count 1, 2, ... for a poll each, and raise once the fabric has had `cycles` cycles.
+def timed_out(cycles: int, what: int | str) -> DeviceError:
+    """The error of a wait for a channel, or for what the text says."""
+    what = what if isinstance(what, str) else _NAMES[what]
+    return DeviceError(
+        f"timed out after {cycles:,} cycles of waiting for {what}: the fabric has stalled"
+    )
+
+
+def _turns(cycles: int) -> Iterator[int]:
+    """Count 1, 2, ... for a poll each, until the fabric has had `cycles` cycles.
 
     Naps are counted, not seconds. So a process that was suspended blames no hardware, and a fabric
     whose clock runs only while it is polled gets as many cycles as any other.
@@ -137,6 +155,3 @@ def _turns(cycles: int, what: str) -> Iterator[int]:
     for _ in range(-(-cycles // POLL_CYCLES)):
         time.sleep(_NAP_SECONDS)
         yield next(turn)
-    raise DeviceError(
-        f"timed out after {cycles:,} cycles of waiting for {what}: the fabric has stalled"
-    )

@@ -1,24 +1,48 @@
-"""The Python executor, which runs a job through pynq alone."""
+"""The Python executor, which runs a job through pynq alone. It is the native one's reference."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from .. import profiling
 from ..errors import DeviceError
 from ..hw.control import TRAILER, ApCtrl, Control, Status
 from .buffers import Span
 from .dma import RECEIVE, SEND, Dma, Registers
-from .job import Job, Writes
+from .job import Job, Reader, Writes
+
+
+class RefusedError(DeviceError):
+    """The DMA cannot take a job's buffers. No register has been touched."""
 
 
 class Executor:
-    """Runs the jobs of one kernel. Its driver holds the lock, and resets both after a failure."""
+    """Runs the jobs of one kernel. Its driver holds the lock, and resets both after a failure.
 
-    def __init__(self, name: str, kernel: Registers, dma: Dma) -> None:
-        self._name, self._kernel, self._dma = name, kernel, dma
-        self.identity = b""  # Once the kernel is known, every trailer must start with these bytes.
+    Every trailer must start with `identity`.
+    """
 
-    def run(self, job: Job, writes: Writes, cycles: int) -> bytes:
-        """Make `writes`, run the job, and return its records. Each wait may take `cycles`."""
+    name = "python"
+
+    def __init__(self, path: str, kernel: Registers, dma: Dma, identity: bytes) -> None:
+        self._path, self._kernel, self._dma, self._identity = path, kernel, dma, identity
+        self._device = kernel.mmio.device
+
+    def run(self, job: Job, writes: Writes, cycles: int, reader: Reader | None) -> Any:
+        """Make `writes` and run the job, in which each wait may take `cycles`.
+
+        It gives the job's records, or what `reader` makes of them. It flushes the spans that have
+        no chunk, and the driver has flushed the others.
+        """
+        self._check(job)
+        for span in (job.source, job.target):
+            if span is not None and span.chunk is None:
+                span.flush()
+        with profiling.timed("fabric"):
+            records, status = self._exchange(job, writes, cycles)
+        return self._read(reader, records, int(status)) if reader else records
+
+    def _exchange(self, job: Job, writes: Writes, cycles: int) -> tuple[bytes, Status]:
         source, target, dma = job.source, job.target, self._dma
         for offset, word in writes:
             self._kernel.write(offset, word)
@@ -30,27 +54,47 @@ class Executor:
         records = []
         while True:
             dma.wait(RECEIVE, cycles)
-            payload, more = self._take(job)
+            payload, status = self._take(job)
             if job.record_bytes:
-                records.append(payload.array.tobytes())
+                with profiling.timed("copy"):
+                    records.append(payload.array.tobytes())
                 profiling.count(copied_bytes=payload.nbytes)
-            if not more:
+            if Status.MORE not in status:
                 break
             dma.start(RECEIVE, target)
         if source is not None:
             dma.wait(SEND, cycles)
             profiling.count(bytes_in=source.nbytes)
-        return b"".join(records)
+        return b"".join(records), status
 
-    def _take(self, job: Job) -> tuple[Span, bool]:
-        """The checked payload of the packet that has come, and whether another one follows."""
-        name, packet = self._name, self._dma.received(job.target)
+    def _read(self, reader: Reader, records: bytes, status: int) -> Any:
+        with profiling.timed("cpu"):
+            rows = reader(records, status)
+        if rows is not None and (status & Status.OVERFLOW or not reader.selects):
+            profiling.count(cpu_finished=len(rows))
+        return rows
+
+    def _check(self, job: Job) -> None:
+        most = self._dma.max_transfer
+        for span in filter(None, (job.source, job.target)):
+            if span.buffer.device is not self._device or span.buffer.freed:
+                raise RefusedError(f"{self._path} got a buffer that is freed or of another device")
+            if not 0 < span.nbytes <= most:
+                raise RefusedError(
+                    f"the DMA moves 1 to {most:,} bytes at a time, not {span.nbytes:,}"
+                )
+            if why := self._dma.obstacle(span):
+                raise RefusedError(f"the DMA {why}, and cannot use the buffer at {span.address:#x}")
+
+    def _take(self, job: Job) -> tuple[Span, Status]:
+        """The checked payload of the packet that has come, and its status."""
+        name, packet = self._path, self._dma.received(job.target)
         profiling.count(bytes_out=packet.nbytes)
         if (nbytes := packet.nbytes - TRAILER.itemsize) < 0:
             raise DeviceError(f"{name} sent a short packet: {packet.nbytes} bytes, no trailer")
         end = packet.part(nbytes, TRAILER.itemsize)
         (end if job.unread else packet).invalidate()
-        if not end.array.tobytes().startswith(self.identity):
+        if not end.array.tobytes().startswith(self._identity):
             raise DeviceError(f"{name} sent a short or long packet: no trailer ends it")
         trailer = end.array.view(TRAILER)[0]
         status = Status(int(trailer["status"]))
@@ -62,4 +106,4 @@ class Executor:
             raise DeviceError(
                 f"{name} sent a short or long packet: {nbytes:,} bytes of results, not {wanted:,}"
             )
-        return packet.part(0, nbytes), Status.MORE in status
+        return packet.part(0, nbytes), status

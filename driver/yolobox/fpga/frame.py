@@ -2,98 +2,137 @@
 
 from __future__ import annotations
 
-import itertools
+import functools
+import logging
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import profiling
-from ..backend import Step
+from ..backend import Frame, Step
+from ..cpu import CpuBackend
 from ..cpu.nms import finish
-from ..hw.settings import head_settings
+from ..hw.settings import Tile, head_settings
 from ..hw.streams import head_offsets
-from ..hw.yolo_box import BOX_ORDER, SLOTS
 from ..places import Place
 from ..spec import Array, Candidates
 from ..spec.frame import FrameSpec, Rows
-from . import tiling
-from .buffers import Span
+from . import records, tiling
+from .buffers import Recent, Span
+from .job import Job, Reader
+from .plan import Plan
 from .yolo_box import YoloBox
+
+_log = logging.getLogger(__name__)
+
+
+class _Repeat(NamedTuple):
+    """The job of tensors that are read in place, for as long as the last two fields hold."""
+
+    kernel: YoloBox
+    job: Job
+    reader: Reader
+    sizes: bytes
+    placements: int
 
 
 class FpgaFrame:
-    """A frame is one job if its heads lie one after another, or all need a copy anyway."""
+    """A frame is one job if its tensors lie one after another, or all need a copy anyway."""
 
     def __init__(self, kernel: Callable[[], YoloBox], place: Place, spec: FrameSpec) -> None:
         self._kernel, self._place, self._spec = kernel, place, spec
-        self._threshold = spec.selection.score_threshold
-        self._first_rows = np.array([0, *itertools.accumulate(s.boxes for s in spec.heads)])
-        self._one_job = len(spec.heads) <= SLOTS and all(map(tiling.fits_chip, spec.heads))
-        self._cells = np.array([head.cells for head in spec.heads], np.int64)
+        self._plan = Plan(kernel(), spec)
+        self._repeats: Recent[_Repeat] = Recent(self._plan.kernel.device)
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
-        return finish(self.candidates(tensors, self._spec.decode_sizes(sizes)), sizes, self._spec)
+        if (repeat := self._repeats.get(tensors)) is not None:
+            kernel, job, reader, same_sizes, placements = repeat
+            unchanged = sizes.tobytes() == same_sizes and kernel.placements == placements
+            if unchanged and not kernel.download.has_ended():
+                rows: list[Rows] = kernel.run(job, reader)
+                return rows
+        with profiling.timed("cpu"):
+            plan = self._current_plan()
+            if plan.decode_obstacle:
+                profiling.count(cpu_finished=len(sizes))
+                return self._on_cpu(tensors, sizes)
+            return plan.kernel.within_memory(functools.partial(self._run, plan, tensors, sizes))
 
     def steps(self) -> list[Step]:
-        why = "one job" if self._one_job else "a job for each tile, since the chip holds no more"
-        return [Step("decode", str(self._place), why), Step("select", "cpu", "it has no kernel")]
+        return self._current_plan().steps(str(self._place))
 
-    def candidates(self, tensors: Sequence[Array], sizes: Array) -> Candidates:
-        kernel = self._kernel()
+    def candidates(self, tensors: Sequence[Array], sizes: Array, room: int) -> Candidates:
+        """The candidates of anchored heads that are decoded for `sizes`, from a job a tile."""
+        parts = self._tile_by_tile(self._current_plan(), tensors, sizes, room)
+        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
-        def run(room: int) -> Candidates:
-            source = self._whole_frame(kernel, tensors, room) if self._one_job else None
-            if source is None:
-                parts = self._tile_by_tile(kernel, tensors, sizes, room)
-                return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
-            heads = [head_settings(head, self._threshold) for head in self._spec.heads]
-            records = kernel.records(heads, source, sizes, room)
-            head = records["head"]
-            row = self._first_rows[head] + records["anchor"] * self._cells[head]
-            return _candidates(records, 0, row + records["cell_id"])
+    @functools.cached_property
+    def _on_cpu(self) -> Frame:
+        return CpuBackend().prepare(self._spec)
 
-        return kernel.within_memory(run)
+    def _current_plan(self) -> Plan:
+        """A download brings another kernel, which may have been built otherwise."""
+        if (kernel := self._kernel()) is not self._plan.kernel:
+            self._plan = Plan(kernel, self._spec)
+        return self._plan
 
-    def _whole_frame(self, kernel: YoloBox, tensors: Sequence[Array], room: int) -> Span | None:
-        offsets, nbytes = head_offsets([x.nbytes for x in tensors], kernel.bus_bytes)
-        spans = [kernel.locate(x) for x in tensors]
-        first = spans[0]
-        if first is not None and all(
-            span is not None
-            and span.buffer is first.buffer
-            and span.chunk is first.chunk
-            and span.offset == first.offset + at
-            for span, at in zip(spans, offsets, strict=True)
-        ):
-            return first._replace(nbytes=nbytes) if nbytes <= kernel.max_transfer else None
-        if any(spans) or nbytes > min(room, tiling.STAGED_BATCH_BYTES):
-            return None
-
-        def fill(frame: Array) -> None:
-            for at, x in zip(offsets, tensors, strict=True):
-                frame[at : at + x.nbytes] = x.reshape(-1).view(np.uint8)
-                profiling.count(copied_bytes=x.nbytes)
-
-        return kernel.source.write(nbytes, fill)
+    def _run(self, plan: Plan, tensors: Sequence[Array], sizes: Array, room: int) -> list[Rows]:
+        kernel, spec = plan.kernel, self._spec
+        source, in_place = _source(plan, tensors, room) if plan.slots else (None, False)
+        if source is None:
+            found = self.candidates(tensors, spec.decode_sizes(sizes), room)
+            profiling.count(cpu_finished=len(sizes))
+            return finish(found, sizes, spec)
+        writes, reader = plan.for_photos(sizes)
+        job = kernel.record_job(plan.slots, writes, source, room)
+        _log.debug("images %s, heads %s", sizes.tolist(), plan.slots)
+        if in_place:
+            repeat = _Repeat(kernel, job, reader, sizes.tobytes(), kernel.placements)
+            self._repeats.put(tensors, repeat)
+        rows: list[Rows] = kernel.run(job, reader)
+        return rows
 
     def _tile_by_tile(
-        self, kernel: YoloBox, tensors: Sequence[Array], sizes: Array, room: int
+        self, plan: Plan, tensors: Sequence[Array], sizes: Array, room: int
     ) -> Iterator[Candidates]:
-        for x, spec, first in zip(tensors, self._spec.heads, self._first_rows, strict=False):
+        kernel, threshold = plan.kernel, self._spec.selection.score_threshold
+        for x, spec, (first, _) in zip(tensors, self._spec.heads, plan.heads, strict=True):
             for tile, source in tiling.sources(kernel, x, spec, room, dense=False):
-                settings = head_settings(spec, self._threshold, tile)
-                records = kernel.records([settings], source, sizes[tiling.slices(tile)[0]], room)
-                row, col = np.divmod(records["cell_id"].astype(np.int64), len(tile.cols))
-                anchor = records["anchor"].astype(np.int64) + tile.anchors.start
+                settings = head_settings(tiling.on_chip(kernel, spec), threshold, tile)
+                found = kernel.records([settings], source, sizes[tiling.slices(tile)[0]], room)
+                row, col = np.divmod(found["cell_id"].astype(np.int64), len(tile.cols))
+                anchor = found["anchor"].astype(np.int64) + tile.anchors.start
                 cell = (row + tile.rows.start) * spec.cols + col + tile.cols.start
-                yield _candidates(records, tile.images.start, first + anchor * spec.cells + cell)
+                yield records.candidates(
+                    found, tile.images.start, first + anchor * spec.cells + cell
+                )
 
 
-def _candidates(records: Array, first_image: int, row: Array) -> Candidates:
-    return Candidates(
-        records["image"].astype(np.int32) + first_image,
-        row,
-        records["class_id"].astype(np.int32),
-        records["score"].copy(),
-        records["box"].take(BOX_ORDER, axis=1),
-    )
+def _source(plan: Plan, tensors: Sequence[Array], room: int) -> tuple[Span | None, bool]:
+    """The span of all the tensors, if one job can have them, and whether they lie there already."""
+    kernel = plan.kernel
+    offsets, nbytes = head_offsets([x.nbytes for x in tensors], kernel.bus_bytes)
+    spans = [None] if plan.rearranged else [kernel.locate(x) for x in tensors]
+    first = spans[0]
+    if first is not None and all(
+        span is not None
+        and span.buffer is first.buffer
+        and span.chunk is first.chunk
+        and span.offset == first.offset + at
+        for span, at in zip(spans, offsets, strict=True)
+    ):
+        return first._replace(nbytes=nbytes) if nbytes <= kernel.max_transfer else None, True
+    if any(spans) or nbytes > min(room, tiling.STAGED_BATCH_BYTES):
+        return None, False
+
+    def fill(frame: Array) -> None:
+        for index, (at, x) in enumerate(zip(offsets, tensors, strict=True)):
+            if index in plan.rearranged:
+                spec, piece = plan.rearranged[index]
+                tiling.copy_tile(x, spec, Tile.whole(spec), piece, frame[at : at + x.nbytes])
+            else:
+                frame[at : at + x.nbytes] = np.asarray(x).reshape(-1).view(np.uint8)
+                profiling.count(copied_bytes=x.nbytes)
+
+    return kernel.source.write(nbytes, fill), False

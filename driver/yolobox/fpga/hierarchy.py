@@ -5,11 +5,13 @@ Importing this module registers `KernelHierarchy` with pynq.
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from ..errors import DeviceError
+from ..support import forks
 from . import downloads, resize, yolo_box  # noqa: F401 (each kernel's module defines its driver)
 from .kernel import StreamKernel
 from .pynq_api import DefaultHierarchy, Device, Overlay
@@ -17,6 +19,7 @@ from .pynq_api import DefaultHierarchy, Device, Overlay
 Kernel = TypeVar("Kernel", bound=StreamKernel)
 
 lock = threading.RLock()  # held while a device gets its design, or a kernel its driver
+forks.watch(sys.modules[__name__], "lock")
 
 
 class Design:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from ..spec.frame import Rows
 from .buffers import Span
 
 Writes = tuple[tuple[int, int], ...]  # Each is a register's offset and its 32-bit word.
@@ -22,3 +23,20 @@ class Job(NamedTuple):
     payload_bytes: int = 0
     record_bytes: int = 0  # This is the size of one record, or 0 for a job that sends none.
     unread: bool = False  # Only the trailer is invalidated, since the CPU may never read the rest.
+
+
+class Reader(Protocol):
+    """Turns a job's records into the final rows of each image."""
+
+    selects: bool  # The chip makes the selection, unless it overflows.
+
+    def __call__(self, records: bytes, status: int) -> list[Rows] | None:
+        """`status` is the last trailer's. None means that the kernel has lost candidates."""
+
+
+class Trial(NamedTuple):
+    """A small job, and the payload that the bit-true model gives for it."""
+
+    writes: Writes = ()
+    data: bytes = b""
+    payload: bytes = b""

@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from .. import profiling
-from ..errors import DeviceError
+from ..errors import DeviceError, ParamError
 from ..hw.control import MAGIC, TRAILER, Control, KernelId
-from ..memory.pool import OutOfMemoryError
+from ..memory.pool import UNIT_BYTES, OutOfMemoryError
 from ..spec import Array
-from . import buffers, downloads
+from ..support import checks, forks
+from . import buffers, downloads, native_executor
 from .buffers import Span
 from .dma import Dma, Registers
-from .executor import Executor
-from .job import Job, Writes
-from .pynq_api import DefaultIP
+from .executor import Executor, RefusedError
+from .job import Job, Reader, Trial, Writes
+from .pynq_api import DefaultIP, Device
 
 Result = TypeVar("Result")
 
 _GPIO_DATA = 0x00
+_VARIABLE = "YOLOBOX_EXECUTOR"
+_EXECUTORS = {"native": native_executor.NativeExecutor, "python": Executor}
 
 
 class StreamKernel(DefaultIP):
@@ -57,6 +62,7 @@ class StreamKernel(DefaultIP):
         self.name: str = description["fullpath"]
         self.vlnv: str = description["type"]
         self.lock = threading.RLock()
+        forks.watch(self, "lock")
         self.download = downloads.current(self.device)
         # This is all that is known of the chip: a word for each register offset, the latest job's
         # "writes", and a subclass's tables by name. A reset clears it.
@@ -65,38 +71,94 @@ class StreamKernel(DefaultIP):
         self._reset_wire = Registers(self._sibling(description, "reset"))
         self._dma = Dma(self._sibling(description, "dma"))
         self.alignment, self.max_transfer = self._dma.alignment, self._dma.max_transfer
-        self._executor = Executor(self.name, Registers(description), self._dma)
+        self._control = Registers(description)
+        self._executor = Executor(self.name, self._control, self._dma, b"")
         with profiling.uncounted():  # Otherwise a first call would report more than a second.
-            identity = self._identify()
-        self.version = int(identity["version"])
-        self.bus_bytes = int(identity["bus_bytes"])
-        self.capacity = int(identity["capacity"])
+            trailer = self._identify()
+            self._identity = trailer.tobytes()[:4]  # These are magic, kernel and version.
+            self.version = int(trailer["version"])
+            self.bus_bytes = int(trailer["bus_bytes"])
+            self.capacity = int(trailer["capacity"])
+            self.executor = _chosen_executor(self.device)
+            if self.executor == "native" and native_executor.needs_check(self.device):
+                self.check_executor()
 
-    def run(self, job: Job) -> bytes:
-        """Run a job, and return its records. One that fails or is interrupted ends in a `reset`."""
-        spans = [job.target] if job.source is None else [job.source, job.target]
-        for span in spans:
-            self._check(span)
-        cycles = self.timeout_cycles + self.timeout_cycles_per_byte * sum(s.nbytes for s in spans)
+    @property
+    def executor(self) -> str:
+        """What runs its jobs: "native" or "python"."""
+        return self._executor.name
+
+    @executor.setter
+    def executor(self, name: str) -> None:
+        if name == "native" and (why := native_executor.obstacle(self.device)):
+            raise DeviceError(f"the native executor cannot run: {why}")
         with self.lock:
-            if job.source is not None:
-                job.source.flush()
-            job.target.clean()
+            self._executor = _EXECUTORS[name](self.name, self._control, self._dma, self._identity)
+
+    def trial(self) -> Trial:
+        """The job for `check_executor`. It may rely on `version` and `bus_bytes` alone."""
+        return Trial()
+
+    def check_executor(self) -> None:
+        """Run one small job, and change to the Python executor unless it gives the model's bytes.
+
+        Both buffers are dirty in the cache beforehand, so any sync that does not work shows.
+        """
+        writes, data, payload = self.trial()
+        room = len(payload) + TRAILER.itemsize
+        start = room + -room % UNIT_BYTES
+        whole = Span(buffers.allocate(self.device, start + len(data)), 0, start + len(data))
+        whole.array[:] = np.frombuffer(bytes(start * [0xA5]) + data, np.uint8)
+        source, target = whole.part(start, len(data)) if data else None, whole.part(0, room)
+        try:
+            self.reset()
+            self.run(Job(writes, source, target, len(payload)))
+            if target.array.tobytes().startswith(payload):
+                return
+            problem = "its result differs from the model's"
+        except DeviceError as error:
+            problem = str(error)
+        self.executor = "python"
+        warnings.warn(
+            f"the native executor failed its check on {self.name}, so the slower Python one takes "
+            f"its place: {problem}",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+
+    def run(self, job: Job, reader: Reader | None = None) -> Any:
+        """Run a job, and give its records as bytes, or what `reader` makes of them.
+
+        A job that fails or is interrupted ends in a `reset`.
+        """
+        wanted, source, target = job.writes, job.source, job.target
+        nbytes, download, on_chip = target.nbytes, self.download, self.on_chip
+        with self.lock:
+            if source is not None:
+                nbytes += source.nbytes
+                if source.chunk is not None:
+                    source.chunk.flush()
+            if target.chunk is not None:
+                target.chunk.block.flush_all()  # An earlier owner may have left dirty cache lines.
             # An access to an address that the loaded design does not have can hang a board.
-            self.download.check()
-            self.recover()
-            writes = self._missing(job.writes)
+            download.check()
+            if self._needs_reset:
+                self.recover()
+            writes = () if on_chip.get("writes") is wanted else self._missing(wanted)
+            cycles = self.timeout_cycles + self.timeout_cycles_per_byte * nbytes
             self._needs_reset = True  # It is set first, since a second Ctrl-C may skip the handler.
-            self.download.in_flight[self.name] = job
+            download.in_flight[self.name] = job
             try:
-                records = self._executor.run(job, writes, cycles)
+                result = self._executor.run(job, writes, cycles, reader)
             except BaseException as error:
                 self._abandon(job, error)
                 raise
-            self.on_chip.update((*writes, ("writes", job.writes)))
-            del self.download.in_flight[self.name]
+            if writes:
+                on_chip.update(writes)
+            on_chip["writes"] = wanted
+            del download.in_flight[self.name]
             self._needs_reset = False
-            return records
+            return result
 
     def within_memory(self, run: Callable[[int], Result]) -> Result:
         """Call `run` with the bytes that a buffer may have; with half as many while CMA is out."""
@@ -113,8 +175,13 @@ class StreamKernel(DefaultIP):
     def reset(self) -> None:
         """Reset the DMA and the kernel. Registers return to 0, and RAM windows are undefined."""
         with self.lock:
-            self._needs_reset = True
+            self.forget()
             self.recover()
+
+    def forget(self) -> None:
+        """Have the next job start with a reset."""
+        with self.lock:
+            self._needs_reset = True
 
     def recover(self) -> None:
         """Finish a reset that failed or was interrupted. Call it before trusting `on_chip`."""
@@ -134,7 +201,7 @@ class StreamKernel(DefaultIP):
     def locate(self, array: Array, spare: int = 0) -> Span | None:
         """The span in which this kernel can use `array` in place, or None if it needs a copy."""
         span = buffers.locate(array, self.device, spare)
-        return None if span is None or self._obstacle(span) else span
+        return None if span is None or self._dma.obstacle(span) else span
 
     def _sibling(self, description: dict[str, Any], name: str) -> dict[str, Any]:
         # A device's own list follows the overlay that was opened last, even with download=False.
@@ -161,7 +228,6 @@ class StreamKernel(DefaultIP):
                     f"{int(trailer[field])}, not {' or '.join(map(str, known))}; "
                     "build the overlay again"
                 )
-        self._executor.identity = trailer.tobytes()[:4]  # These are the three fields above.
         return trailer
 
     def _missing(self, writes: Writes) -> Writes:
@@ -170,25 +236,12 @@ class StreamKernel(DefaultIP):
             return ()
         return tuple(write for write in writes if self.on_chip.get(write[0]) != write[1])
 
-    def _check(self, span: Span) -> None:
-        if span.buffer.device is not self.device or span.buffer.freed:
-            raise DeviceError(f"{self.name} got a buffer that is freed or of another device")
-        if not 0 < span.nbytes <= self.max_transfer:
-            raise DeviceError(
-                f"the DMA moves 1 to {self.max_transfer:,} bytes at a time, not {span.nbytes:,}"
-            )
-        if obstacle := self._obstacle(span):
-            raise DeviceError(f"the DMA {obstacle}, and cannot use the buffer at {span.address:#x}")
-
-    def _obstacle(self, span: Span) -> str | None:
-        address, bits = span.address, self._dma.address_bits
-        if address % self.alignment:
-            return f"needs an address aligned to {self.alignment}"
-        # The DMA would drop the upper bits, and write over other memory.
-        return f"has {bits}-bit addresses" if address + span.nbytes > 1 << bits else None
-
     def _abandon(self, job: Job, error: BaseException) -> None:
         """Reset after a failed job. Raises if there is a deeper cause than `error`."""
+        if isinstance(error, RefusedError):
+            del self.download.in_flight[self.name]
+            self._needs_reset = False
+            return
         try:
             if isinstance(error, DeviceError):
                 self.download.check()
@@ -198,3 +251,10 @@ class StreamKernel(DefaultIP):
             # If this fails too, the first cause matters more, and the next call tries again.
             with contextlib.suppress(DeviceError):
                 self.reset()
+
+
+def _chosen_executor(device: Device) -> str:
+    name = os.environ.get(_VARIABLE, "").strip().lower()
+    if name and name not in _EXECUTORS:
+        raise ParamError(f"${_VARIABLE} must be native or python, not {checks.show(name)}")
+    return name or ("python" if native_executor.obstacle(device) else "native")

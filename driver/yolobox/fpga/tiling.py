@@ -20,13 +20,26 @@ from .yolo_box import YoloBox
 
 # A batch that must be copied anyway goes in jobs of this size, to leave the board its CMA.
 STAGED_BATCH_BYTES = 16 * 2**20
+# A dense batch goes in jobs of this size, so that one result is rearranged during the next job.
+_DENSE_BATCH_BYTES = 2 * 2**20
+
+
+def on_chip(kernel: YoloBox, spec: HeadSpec) -> HeadSpec:
+    """A head as the kernel gets it. The compact build has no buffers for NCHW planes."""
+    if kernel.capacity == 0 and spec.layout is Layout.NCHW:
+        return dataclasses.replace(spec, layout=Layout.NHWC)
+    return spec
 
 
 def sources(
     kernel: YoloBox, x: Array, spec: HeadSpec, room: int, dense: bool
 ) -> Iterator[tuple[Tile, Span]]:
     """Each tile of a head, and where the DMA finds it until the next one is asked for."""
-    in_place = kernel.locate(x) is not None
+    sent = on_chip(kernel, spec)
+    in_place = sent is spec and kernel.locate(x) is not None
+    batch_room = min(room, _DENSE_BATCH_BYTES if dense else STAGED_BATCH_BYTES)
+    if in_place and (not dense or x[0].nbytes % kernel.alignment):
+        batch_room = room
 
     def fits_memory(piece: HeadSpec) -> bool:
         needed = piece.nbytes
@@ -36,13 +49,15 @@ def sources(
             needed = max(needed, 4 * floats * piece.images * len(piece.anchors) + TRAILER.itemsize)
         elif in_place and piece == spec:
             return needed <= kernel.max_transfer
-        return needed <= (room if in_place or piece.images == 1 else min(room, STAGED_BATCH_BYTES))
+        return needed <= (room if piece.images == 1 else batch_room)
 
-    for tile in tiles(spec, fits_memory):
-        whole_images = tile[1:] == Tile.whole(spec)[1:]
-        source = kernel.locate(x[slices(tile)[0]]) if in_place and whole_images else None
-        fill = functools.partial(_copy_tile, x, spec, tile)
-        yield tile, source or kernel.source.write(part(spec, tile).nbytes, fill)
+    for tile in tiles(sent, fits_memory):
+        piece, share = part(sent, tile), x[slices(tile)[0]]
+        if share.shape != piece.shape or sent is not spec:
+            fill = functools.partial(copy_tile, x, spec, tile, piece)
+            yield tile, kernel.source.write(piece.nbytes, fill)
+        else:
+            yield tile, (kernel.locate(share) if in_place else None) or kernel.source.fill(share)
 
 
 def part(spec: HeadSpec, tile: Tile) -> HeadSpec:
@@ -93,9 +108,8 @@ def slices(tile: Tile) -> tuple[slice, ...]:
     return tuple(slice(axis.start, axis.stop) for axis in tile)
 
 
-def _copy_tile(x: Array, spec: HeadSpec, tile: Tile, target: Array) -> None:
-    """Fill the bytes `target` with the tensor of `part(spec, tile)`."""
-    piece = part(spec, tile)
+def copy_tile(x: Array, spec: HeadSpec, tile: Tile, piece: HeadSpec, target: Array) -> None:
+    """Fill the bytes `target` with a tile of a head's tensor, laid out as `piece` says."""
     profiling.count(copied_bytes=piece.nbytes)
     images, anchors, rows, cols = slices(tile)
     fields, iou = spec.split(x)

@@ -9,12 +9,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..golden import kernel as model
 from ..hw.control import TRAILER, KernelId
+from ..hw.settings import head_settings
 from ..hw.streams import dense_floats, dense_views
 from ..hw.yolo_box import INTERFACE_VERSION, RECORD, REGISTERS, SLOTS, HeadSettings, size_writes
-from ..spec import Array
-from .buffers import Span, Staging
-from .job import Job, Writes
+from ..spec import Array, HeadSpec, Layout
+from .buffers import Span, Staging, UncachedStaging
+from .job import Job, Trial, Writes
 from .kernel import StreamKernel
 
 _log = logging.getLogger(__name__)
@@ -34,44 +36,64 @@ class YoloBox(StreamKernel):
     def __init__(self, description: dict[str, Any]) -> None:
         super().__init__(description)
         self.source = Staging(self.device)  # This is for input that cannot be read in place.
-        self._target = Staging(self.device, for_results=True)
+        self._dense_targets = [Staging(self.device, for_results=True) for _ in range(2)]
+        self._record_target = UncachedStaging(self.device)
         self._slots: list[HeadSettings | None] = [None] * SLOTS  # Each head was sent here last.
-        self._next_slot = 0
+        self.placements = 0  # This many heads have been given a slot. The slots form a ring.
 
-    def dense(self, head: HeadSettings, source: Span, sizes: Array) -> tuple[Array, Array]:
-        """Views of the device buffer that holds the result, as `dense_views` gives them."""
+    def trial(self) -> Trial:
+        spec = HeadSpec(1, 3, 5, ((10.0, 13.0),), 27, 0.25, 8, layout=Layout.NHWC)
+        x = np.random.RandomState(0).normal(0, 2, spec.shape).astype(np.float32)
+        head, sizes = head_settings(spec), np.array([[427, 640]], np.int32)
+        (packet,) = model.run_job([head], [x], sizes, self.bus_bytes)
+        writes = *_slots((head,), 0), *size_writes(sizes.tolist())
+        return Trial(writes, x.tobytes(), packet[: -TRAILER.itemsize])
+
+    def dense(
+        self, head: HeadSettings, source: Span, sizes: Array, buffer: int
+    ) -> tuple[Array, Array]:
+        """Views of result buffer 0 or 1, as `dense_views` gives them."""
         nbytes = 4 * dense_floats(head.slot, self.bus_bytes)
-        target = self._target.reserve(nbytes + TRAILER.itemsize)
-        self.run(Job(self._writes([head], sizes), source, target, nbytes))
+        target = self._dense_targets[buffer].reserve(nbytes + TRAILER.itemsize)
+        self.run(Job((*self._place((head,)), *self._sizes(sizes, [head])), source, target, nbytes))
         return dense_views(target.array[:nbytes].view(np.float32), head.slot, self.bus_bytes)
 
     def records(
         self, heads: Sequence[HeadSettings], source: Span, sizes: Array, room: int
     ) -> Array:
-        """All records of the heads in `source`. They come in packets of at most `room` bytes."""
-        count = min(_PACKET_RECORDS, max((room - TRAILER.itemsize) // RECORD.itemsize, 1))
-        target = self._target.reserve(count * RECORD.itemsize + TRAILER.itemsize)
-        writes = (*self._writes(heads, sizes), (REGISTERS["packet_records"], count))
-        job = Job(writes, source, target, record_bytes=RECORD.itemsize)
+        """All records of the heads in `source`, for images of `sizes`."""
+        job = self.record_job(tuple(heads), self._sizes(sizes, heads), source, room)
         return np.frombuffer(self.run(job), RECORD)
 
-    def _writes(self, heads: Sequence[HeadSettings], sizes: Array) -> Writes:
-        """A job's settings. The slots form a ring, so that heads which take turns stay on chip."""
-        ring, wanted = self._slots * 2, list(heads)
-        held = (n for n in range(SLOTS) if ring[n : n + len(heads)] == wanted)
+    def record_job(
+        self, heads: tuple[HeadSettings, ...], writes: Writes, source: Span, room: int
+    ) -> Job:
+        """A job with these further writes. Its records come in packets of up to `room` bytes."""
+        count = min(_PACKET_RECORDS, max((room - TRAILER.itemsize) // RECORD.itemsize, 1))
+        target = self._record_target.reserve(count * RECORD.itemsize + TRAILER.itemsize)
+        writes = (*self._place(heads), *writes, (REGISTERS["packet_records"], count))
+        return Job(writes, source, target, record_bytes=RECORD.itemsize)
+
+    def _sizes(self, sizes: Array, heads: Sequence[HeadSettings]) -> Writes:
+        _log.debug("images %s, heads %s", sizes.tolist(), heads)
+        return tuple(size_writes(sizes.tolist()))
+
+    def _place(self, heads: tuple[HeadSettings, ...]) -> Writes:
+        """The writes that put heads in a row of slots. Those that take turns stay on chip."""
+        ring = tuple(self._slots) * 2
+        held = (n for n in range(SLOTS) if ring[n : n + len(heads)] == heads)
         if (first := next(held, None)) is None:
-            first, self._next_slot = self._next_slot, (self._next_slot + len(heads)) % SLOTS
-            for n, head in enumerate(heads, first):
-                self._slots[n % SLOTS] = head
-        _log.debug("job from slot %d: images %s, heads %s", first, sizes.tolist(), heads)
-        return (
-            *(write for n, head in enumerate(heads, first) for write in _slot(head, n % SLOTS)),
-            *size_writes(sizes.tolist()),
-            (REGISTERS["first_slot"], first),
-            (REGISTERS["slot_count"], len(heads)),
-        )
+            first = self.placements % SLOTS
+            for head in heads:
+                self._slots[self.placements % SLOTS] = head
+                self.placements += 1
+        return _slots(heads, first)
 
 
-@functools.lru_cache(maxsize=1024)
-def _slot(head: HeadSettings, index: int) -> Writes:
-    return tuple(head.writes(index))
+@functools.lru_cache(maxsize=256)
+def _slots(heads: tuple[HeadSettings, ...], first: int) -> Writes:
+    return (
+        *(write for n, head in enumerate(heads, first) for write in head.writes(n % SLOTS)),
+        (REGISTERS["first_slot"], first),
+        (REGISTERS["slot_count"], len(heads)),
+    )

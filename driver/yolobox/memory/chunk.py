@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..spec import Array
+from ..support import forks
 
 Range = tuple[int, int]  # These are a start and a stop in a block.
 # It takes a buffer, an offset, a length, and True to flush that range or False to invalidate it.
@@ -26,6 +27,8 @@ class Block:
     def __init__(self, buffer: Array, sync: Sync | None = None) -> None:
         self.buffer, self.sync = buffer, sync
         self.lock = threading.RLock()
+        if sync is not None:
+            forks.watch(self, "lock")
         # The key is a chunk's offset. An entry outlives its chunk, as the dirty cache lines do.
         self.unflushed: dict[int, Range] = {}
         self.lent: set[int] = set()  # Foreign code may write these chunks at any time.

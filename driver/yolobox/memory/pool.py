@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from ..errors import DeviceError
 from ..spec import Array
+from ..support import forks
 from .buddy import Buddy
 from .chunk import Block, Chunk
 
@@ -59,6 +60,7 @@ class Pool:
         self._whole: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
         self._holders: weakref.WeakSet[Holder] = weakref.WeakSet()
         self._lock = threading.Lock()
+        forks.watch(self, "_lock")
         self._returned: deque[tuple[_Arena, int] | None] = deque()  # None stands for a `let_go`.
         self._keepers = self._used = self._peak = 0
 
@@ -79,11 +81,11 @@ class Pool:
 
         return self._locked(lambda: self._with_reclaim(attempt, nbytes))
 
-    def allocate_whole(self, nbytes: int) -> Array:
+    def allocate_whole(self, nbytes: int, new_buffer: Callable[[int], Array]) -> Array:
         """A buffer of at least `nbytes` that shares no block, so its owner may sync all of it."""
 
         def attempt() -> Array:
-            buffer = self._new_block(max(nbytes, LEAST_BYTES)).buffer
+            buffer = new_buffer(max(nbytes, LEAST_BYTES))
             self._whole[id(buffer)] = buffer
             return buffer
 

@@ -1,6 +1,6 @@
 """The extension that src/module.cpp defines. Settings are dicts of a spec's fields, by name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..spec import Array
@@ -28,6 +28,25 @@ class Kernels:
     def selector(self, selection: Fields) -> Selector: ...
     def frame(self, inputs: list[Fields], levels: list[Fields], selection: Fields) -> Frame: ...
     def copy(self, dst: Array, src: Array) -> None: ...
+
+class RowReader:
+    """Implements `fpga.job.Reader`, with the arguments of `fpga.records.reader`."""
+
+    selects: bool
+    def __init__(self, selector: Selector, heads: Array, sizes: Array, selects: bool) -> None: ...
+    def __call__(self, records: bytes, status: int) -> list[Rows] | None: ...
+
+class Executor:
+    """See `fpga.native_executor`. `bus` is a simulated board's, or a real one's two mappings."""
+
+    status: int
+    def __init__(
+        self, bus: tuple[Any, ...], device: Any, limits: dict[str, int], sync: Callable[..., None]
+    ) -> None: ...
+    def run(self, job: Any, writes: Any, cycles: int, reader: Any, timed: bool) -> Any:
+        """The rows of a `RowReader`, else the records. An int is the code of a failure."""
+    def counts(self) -> tuple[dict[str, int], dict[str, float], int]:
+        """The last job's counters, seconds and simulated cycles."""
 
 def variants() -> list[Kernels]:
     """The kernels that this CPU can run, fastest first."""

@@ -12,6 +12,7 @@ from ..golden import kernel as golden_kernel
 from ..golden import resize as golden_resize
 from ..hw.control import TRAILER
 from ..hw.yolo_box import RECORD
+from ..native import extension
 from ..ops.backends import open_backend
 from ..ops.frames import prepare_frame
 from ..places import Place, is_cpu_place
@@ -46,7 +47,30 @@ def checks(place: Place) -> dict[str, Callable[[], None]]:
     if "resize" in kernels:
         for name, channels in (("grey", 1), ("RGB", 3), ("RGBA", 4)):
             found[f"resize {name}"] = functools.partial(_resize, place, channels)
+    if not is_cpu_place(place) and extension is not None:
+        found["both executors"] = lambda: _executors(place, kernels)
     return found
+
+
+def _executors(place: Place, ops: set[str]) -> None:
+    """Some jobs under each executor in turn. Both must give the model's bytes, and so the same."""
+    from ..fpga.overlay import open_overlay
+
+    design = open_overlay(place)
+    before = {kernel: kernel.executor for kernel in map(design.kernel, design.drivers())}
+    try:
+        for name in ("python", "native"):
+            for kernel in before:
+                kernel.executor = name
+            if "yolo_box" in ops:
+                _frame(place, jobs.frame()[:2])
+            if "resize" in ops:
+                _resize(place, 1)
+    except MismatchError as error:
+        raise MismatchError(f"with the {name} executor, {error}") from None
+    finally:
+        for kernel, own in before.items():
+            kernel.executor = own
 
 
 def _kernels(place: Place) -> set[str]:

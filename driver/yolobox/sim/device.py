@@ -75,6 +75,10 @@ class SimDevice(Device):
             self.hazards.append(f"the buffer at {address:#x} was freed under a running DMA")
         self.memory.free(bo)
 
+    def fabric_at(self, address: int) -> Fabric:
+        """The kernel with a register at this address, for the native executor to drive."""
+        return self._route(address)[0]
+
     # The rest is what pynq asks of a Device.
 
     def get_bitfile_metadata(self, bitfile_name: str, partial: bool = False) -> Any:
@@ -107,9 +111,9 @@ class SimDevice(Device):
             fabric, block, offset = self._route(address + n * _WORD.size)
             fabric.write(block, offset, value)
 
-    def allocate(self, shape: Any, dtype: DTypeLike, cacheable: bool = False) -> SimBuffer:
-        """Every buffer behaves as a cached one, which is the stricter case."""
-        return self.memory.allocate(self, shape, dtype)
+    def allocate(self, shape: Any, dtype: DTypeLike, cacheable: bool = True) -> SimBuffer:
+        """Unlike on a board, a buffer is cached by default, which is the stricter case."""
+        return self.memory.allocate(self, shape, dtype, cacheable)
 
     def flush(self, bo: BufferObject, offset: int, virtual_address: int, nbytes: int) -> None:
         self.memory.sync(bo, offset, nbytes, True)

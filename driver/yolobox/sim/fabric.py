@@ -26,6 +26,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "fabric_dma_may_touch": (c_bool, [c_void_p, c_uint64, c_uint64]),
     "fabric_take_cycles": (c_uint64, [c_void_p]),
 }
+_BUS = ("fabric_read", "fabric_write", "fabric_sync", "fabric_take_cycles")
 _CTRL_C = -3
 _FAILURES = {
     -1: "did not answer on AXI-Lite, which hangs a real board; is it held in reset?",
@@ -39,12 +40,17 @@ class Fabric:
     def __init__(
         self, kernel: KernelDesign, board: Board, memory: Memory, tag: str, ctrl_c: c_int64
     ) -> None:
-        self._kernel, self._tag = kernel, tag
+        self._kernel, self.tag = kernel, tag
         self._library = _load(build.library(kernel, board.bus_bits))
         self._shared = ddr, _ = memory.ddr, ctrl_c  # The harness holds pointers to these.
         self._handle = self._library.fabric_open(
             ddr.ctypes.data, CMA_BASE, ddr.nbytes, board.dma_length_bits, ctypes.byref(ctrl_c)
         )
+        # This is the native executor's Bus. A Zynq-7000 lets only Linux sync its cache, so there
+        # the executor goes through pynq.
+        self.bus = (c_void_p * 5)(self._handle, *(_address(self._library, name) for name in _BUS))
+        if board.processing_system == "processing_system7":
+            self.bus[1 + _BUS.index("fabric_sync")] = None
         # It is not closed at exit, when a daemon thread may still be running the clock.
         weakref.finalize(self, self._library.fabric_close, self._handle).atexit = False
 
@@ -73,12 +79,20 @@ class Fabric:
             offset %= 1 << self._kernel.address_bits  # The higher address lines are not wired.
         result: int = function(self._handle, block, offset, *value)
         if cycles := self._library.fabric_take_cycles(self._handle):
-            profiling.count(self._tag, cycles=cycles)
+            profiling.count(self.tag, cycles=cycles)
+        return self.check(result)
+
+    def check(self, result: int) -> int:
+        """The result of a register access. Raises if it is a failure."""
         if result == _CTRL_C:
             raise KeyboardInterrupt
         if result < 0:
             raise DeviceError(f"the simulated {self._kernel.top} {_FAILURES[result]}")
         return result
+
+
+def _address(library: ctypes.CDLL, name: str) -> c_void_p:
+    return ctypes.cast(getattr(library, name), c_void_p)
 
 
 def _load(path: Path) -> ctypes.CDLL:

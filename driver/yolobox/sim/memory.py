@@ -1,7 +1,8 @@
 """The simulated board's contiguous memory (CMA), and the CPU's cache in front of it.
 
 The DMA sees one array, the DDR. Each buffer has pages of its own, which stand for a cache that
-never evicts: bytes cross only on a flush or an invalidate.
+never evicts: bytes cross only on a flush or an invalidate. Only a buffer that is asked for with
+`cacheable=False` lies in the DDR itself.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..fpga.pynq_api import Device, PynqBuffer
+from ..support import forks
 
 CMA_BASE = 0x1000_0000
 
@@ -30,7 +32,7 @@ class BufferObject:
     """One allocation; pynq's buffers carry it as `bo`."""
 
     start: int  # This is its offset in the DDR.
-    cache: mmap.mmap
+    cache: mmap.mmap | memoryview
     live: bool = True
 
 
@@ -54,6 +56,7 @@ class Memory:
         self._pages = _lazy_pages(nbytes)
         self.ddr = np.frombuffer(self._pages, np.uint8)
         self._lock = threading.Lock()
+        forks.watch(self, "_lock")
         self._taken: dict[int, int] = {}  # This is the size at each start.
         self.small_buffers_high = False  # XRT 2.17 may place them above 4 GiB.
 
@@ -62,13 +65,13 @@ class Memory:
         """The bytes that live buffers hold."""
         return sum(self._taken.copy().values())
 
-    def allocate(self, device: Device, shape: Any, dtype: DTypeLike) -> SimBuffer:
+    def allocate(self, device: Device, shape: Any, dtype: DTypeLike, cacheable: bool) -> SimBuffer:
         """A zeroed buffer. Like XRT, raises RuntimeError when no block is large enough."""
         nbytes = math.prod(map(int, np.atleast_1d(shape))) * np.dtype(dtype).itemsize
         size = max(-(-nbytes // mmap.PAGESIZE), 1) * mmap.PAGESIZE
         with self._lock:
             start = self._find_room(size)
-            pages = _lazy_pages(size)
+            pages = _lazy_pages(size) if cacheable else memoryview(self._pages)[start:][:size]
             bo = BufferObject(start, pages)
             address = CMA_BASE + start + (2**32 if self.small_buffers_high and nbytes < 8192 else 0)
             buffer = SimBuffer(
@@ -80,7 +83,8 @@ class Memory:
     def free(self, bo: BufferObject) -> None:
         """Takes no lock, since the garbage collector may call it from inside `allocate`."""
         bo.live = False
-        bo.cache.madvise(mmap.MADV_DONTNEED)  # It stays mapped, or a stray view would crash Python.
+        if isinstance(bo.cache, mmap.mmap):
+            bo.cache.madvise(mmap.MADV_DONTNEED)  # It stays mapped, for any stray view.
         self._pages.madvise(mmap.MADV_DONTNEED, bo.start, len(bo.cache))
         self._taken.pop(bo.start, None)
 

@@ -8,6 +8,9 @@
 #include "python.h"
 
 namespace yolobox {
+
+void bind_executor(py::module_&);
+
 namespace {
 
 // These are never released, since a daemon thread may use them while Python exits.
@@ -203,4 +206,5 @@ PYBIND11_MODULE(_native, module) {
     dtypes[code - 'A'] = numpy.attr("dtype")(code).release();
   }
   bind_cpu(module);
+  bind_executor(module);
 }

@@ -1,0 +1,97 @@
+"""The native executor, which runs a job in one call that releases the GIL.
+
+It takes the steps of `Executor`. Where it stops, that class looks at the hardware and says why.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+from .. import profiling
+from ..errors import DeviceError
+from ..native import extension
+from .buffers import Span
+from .dma import RECEIVE, SEND, Dma, Registers, timed_out
+from .executor import Executor
+from .job import Job, Reader, Writes
+from .pynq_api import Device
+
+_REFUSED, _HALTED, _BAD_PACKET, _SEND_TIMEOUT, _RECEIVE_TIMEOUT = range(5)  # See executor.h.
+
+
+def needs_check(device: Device) -> bool:
+    """Whether its first use is checked. The tests cover the simulated board, but no real one."""
+    return not _is_simulated(device)
+
+
+def obstacle(device: Device) -> str | None:
+    """Why the native executor cannot run on a device, or None if it can."""
+    if extension is None:
+        return "the C++ extension is not built"
+    if not _is_simulated(device) and not device.has_capability("MEMORY_MAPPED"):
+        return "the device's registers are not mapped into memory"
+    return None
+
+
+class NativeExecutor(Executor):
+    name = "native"
+
+    def __init__(self, path: str, kernel: Registers, dma: Dma, identity: bytes) -> None:
+        super().__init__(path, kernel, dma, identity)
+        simulated = _is_simulated(self._device)
+        self._fabric = self._device.fabric_at(kernel.mmio.base_addr) if simulated else None
+        bus = (self._fabric.bus,) if self._fabric else (kernel.mmio.array, dma.mmio.array)
+        limits = {
+            "identity": int.from_bytes(identity, "little"),
+            **{name: getattr(dma, name) for name in ("address_bits", "alignment", "max_transfer")},
+        }
+        self._native = extension.Executor(bus, self._device, limits, _sync)
+
+    def run(self, job: Job, writes: Writes, cycles: int, reader: Reader | None) -> Any:
+        if reader is not None and type(reader) is not extension.RowReader:
+            return self._read(reader, self.run(job, writes, cycles, None), self._native.status)
+        if profiling.open_profiles:
+            result = self._run_counted(job, writes, cycles, reader)
+        else:
+            result = self._native.run(job, writes, cycles, reader, False)
+        if type(result) is int:
+            self._fail(result, job, cycles)
+        return result
+
+    def _run_counted(self, job: Job, writes: Writes, cycles: int, reader: Any) -> Any:
+        with profiling.timed("fabric"):
+            try:
+                return self._native.run(job, writes, cycles, reader, True)
+            finally:
+                counts, seconds, passed = self._native.counts()
+                profiling.count(**counts)
+                for kind, part in seconds.items():
+                    profiling.spent(kind, part)
+                if self._fabric and passed:
+                    profiling.count(self._fabric.tag, cycles=passed)
+
+    def _fail(self, code: int, job: Job, cycles: int) -> NoReturn:
+        if self._fabric:
+            self._fabric.check(code)
+        if code == _REFUSED:
+            self._check(job)
+        elif code == _HALTED:
+            self._dma.is_idle(RECEIVE)
+            self._dma.is_idle(SEND)
+        elif code == _BAD_PACKET:
+            self._take(job)
+        else:
+            raise timed_out(cycles, SEND if code == _SEND_TIMEOUT else RECEIVE)
+        raise DeviceError(
+            f"the native executor saw a fault of {self._path} that pynq does not: "
+            "set $YOLOBOX_EXECUTOR to python"
+        )
+
+
+def _is_simulated(device: Device) -> bool:
+    return hasattr(device, "fabric_at")
+
+
+def _sync(span: Span, offset: int, nbytes: int, to_device: bool) -> None:
+    """The native executor calls this on a chip whose cache only the operating system may sync."""
+    (Span.flush if to_device else Span.invalidate)(span.part(offset, nbytes))

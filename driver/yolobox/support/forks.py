@@ -1,0 +1,44 @@
+"""Locks after a fork. The child has none of the other threads, so what they held stays held."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from typing import NoReturn
+
+from ..errors import DeviceError
+
+_watched: weakref.WeakKeyDictionary[object, str] = weakref.WeakKeyDictionary()
+
+
+def watch(owner: object, name: str) -> None:
+    """If the lock `owner.name` is stuck in a forked child, have it raise there instead of hang."""
+    _watched[owner] = name
+
+
+class _Stuck:
+    """Stands in for a lock whose holder is gone, and left what it guards half changed."""
+
+    def acquire(self, blocking: bool = True) -> bool:
+        return blocking and self.__enter__()
+
+    def __enter__(self) -> NoReturn:
+        raise DeviceError(
+            "this process was forked while another thread was using the board: fork while the "
+            "board is idle, or start workers with multiprocessing's 'spawn' method"
+        )
+
+    def __exit__(self, *exception: object) -> None:
+        """A `with` statement looks for this method before it enters."""
+
+
+def _replace_stuck_locks() -> None:
+    for owner, name in list(_watched.items()):
+        if (lock := getattr(owner, name)).acquire(blocking=False):
+            lock.release()
+        else:
+            setattr(owner, name, _Stuck())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_replace_stuck_locks)
