@@ -253,7 +253,7 @@ def test_levels_that_share_a_tensor(channels_last):
 
 def test_a_batch_for_several_threads_equals_its_images_one_by_one():
     x = np.random.default_rng(3).integers(-128, 0, (9, 8000, 144), np.int8)
-    x[:, 60:-60, 64:] = -128
+    x[:, 150:-150, 64:] = -128
     level = Level(Distances(16), 80, 100, 8, Part(0, 0, 64), Part(0, 64, 80))
     tensor, selection = TensorSpec(x.shape, True, x.dtype, 2**-3), Selection(score_threshold=0.46)
     spec, cpu = level_frame([tensor], [level], 80, selection), CpuBackend()

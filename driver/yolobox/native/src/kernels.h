@@ -19,7 +19,7 @@ constexpr int kMaxClasses = 4096;
 constexpr int kMaxBins = 17;
 constexpr int kMaxLanes = 16;
 constexpr Index kStripCells = 1024;
-constexpr Index kScanCells = 2048;
+constexpr Index kScanCells = 4096;
 
 struct TensorSize {
   int64_t items;

@@ -82,10 +82,13 @@ class LevelScores::Search {
   double bound() const { return just_under(std::max(thresholds_.least(), list_.floor())); }
 
   template <class U>
+  Scan<U> kernel() const {
+    return std::get<Scan<U>>(level_.kernels_->scan);
+  }
+
+  template <class U>
   Index scan(const Part& part, Index first, Index count, std::optional<U> floor) {
-    if (!floor) return 0;
-    const Scan<U> kernel = std::get<Scan<U>>(level_.kernels_->scan);
-    return kernel(part.from<U>(data_, image_, first), count, *floor, hits_);
+    return floor ? kernel<U>()(part.from<U>(data_, image_, first), count, *floor, hits_) : 0;
   }
 
   void by_classes(Index first, Index count) {
@@ -126,13 +129,9 @@ class LevelScores::Search {
   // Lists the classes of a cell whose elements are at or above `floor`. The weight is positive.
   void take(Index cell, double weight, T floor) {
     const T* from = all_.first + cell * all_.cell_stride;
-    const Index width = all_.width, stride = all_.channel_stride;
-    Index count = 0;
-#pragma GCC unroll 4
-    for (Index class_id = 0; class_id < width; ++class_id) {
-      passing_[count] = class_id;
-      count += from[class_id * stride] >= floor;
-    }
+    const Index stride = all_.channel_stride;
+    static_assert(kMaxClasses <= kScanCells, "A cell's classes are scanned as if they were cells.");
+    const Index count = kernel<T>()({from, all_.end, 1, stride, 1}, all_.width, floor, passing_);
     const auto element = [&](Index index) { return from[passing_[index] * stride]; };
     if (thresholds_.multi_label()) {
       for (Index index = 0; index < count; ++index) {
@@ -212,7 +211,8 @@ void LevelScores::search(const void* const* data, Index image, const Thresholds&
     for (Index run = 0, first = 0; run < runs; ++run) {
       if (run % 8 == 7) interrupt.check();
       // Even runs leave no stub that is shorter than a vector. Each starts at a whole vector.
-      const Index count = std::min(((cells_ - first) / (runs - run) + 63) / 64 * 64, cells_ - first);
+      const Index left = cells_ - first, share = left / (runs - run);
+      const Index count = std::min((share + 63) / 64 * 64, left);
       search.run(first, count);
       first += count;
     }

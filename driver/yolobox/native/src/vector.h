@@ -76,16 +76,27 @@ INLINE LaneSet lanes_of(Ints mask) {
 #endif
 }
 
-// Whether any bit is set.
-INLINE bool any(Ints bits) {
-#if defined(VARIANT_X86) && VARIANT_LANES == 16
-  return _mm512_test_epi32_mask((__m512i)bits, (__m512i)bits);
-#elif defined(VARIANT_X86) && VARIANT_LANES == 8
-  return !_mm256_testz_si256((__m256i)bits, (__m256i)bits);
-#elif defined(__aarch64__)
-  return vmaxvq_u32((uint32x4_t)bits);
+// A bit for each byte of a mask, or with kBitsPerByte of 4 a nibble.
+#if defined(__ARM_NEON)
+constexpr int kBitsPerByte = 4;
 #else
-  return lanes_of(bits != 0);
+constexpr int kBitsPerByte = 1;
+#endif
+INLINE uint64_t byte_bits(Ints mask) {
+#if defined(VARIANT_X86) && VARIANT_LANES == 16
+  return _mm512_movepi8_mask((__m512i)mask);
+#elif defined(VARIANT_X86) && VARIANT_LANES == 8
+  return uint32_t(_mm256_movemask_epi8((__m256i)mask));
+#elif defined(VARIANT_X86)
+  return _mm_movemask_epi8((__m128i)mask);
+#elif defined(__ARM_NEON)
+  return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16((uint16x8_t)mask, 4)), 0);
+#else
+  uint8_t bytes[sizeof mask];
+  std::memcpy(bytes, &mask, sizeof mask);
+  uint64_t bits = 0;
+  for (size_t at = 0; at < sizeof mask; ++at) bits |= uint64_t(bytes[at] & 1) << at;
+  return bits;
 #endif
 }
 

@@ -15,7 +15,8 @@ class ScanJob {
   Index run(Index count) {
     Index done = 0;
     if (part_.cell_stride == 1 && count >= kWidth) {
-      scan_planes(done = count);
+      part_.width == 1 ? scan_plane(count) : scan_planes(count);
+      done = count;
     } else if (part_.channel_stride == 1 && part_.width > 1) {
       // A vector may be longer than a cell's channels, and must not pass the end of the tensor.
       const Index readable = part_.end - part_.first - std::max(part_.width, kWidth);
@@ -33,6 +34,7 @@ class ScanJob {
  private:
   typedef T Vector __attribute__((vector_size(sizeof(Floats))));
   static constexpr Index kWidth = sizeof(Vector) / sizeof(T);
+  static constexpr int kBitsPerLane = kBitsPerByte * sizeof(T);
   static constexpr Index kPlanes = 8;  // This many planes are read side by side.
   static constexpr Index kCells = 8;   // This many cells share one test.
 
@@ -45,14 +47,16 @@ class ScanJob {
   // A NaN in `next` is passed over, so a maximum that starts at `lowest` never is one.
   static INLINE Vector larger(Vector next, Vector most) { return next > most ? next : most; }
   static INLINE Vector lowest() { return Vector{} + lowest_value<T>(); }
-  INLINE Ints passing(Vector values) const { return (Ints)(values >= floor_); }
+
+  // The result has kBitsPerLane bits for each lane.
+  INLINE uint64_t passing(Vector values) const { return byte_bits((Ints)(values >= floor_)); }
 
   // The channels of a cell lie side by side. kLoads vectors cover them; 0 stands for any number.
   template <int kLoads>
   void scan_cells(Index count) {
     const Index stride = part_.cell_stride, last = std::max(part_.width - kWidth, Index{0});
-    Ints own{};  // These are the lanes that hold channels of the part.
-    std::memset(&own, 0xFF, std::min(part_.width, kWidth) * sizeof(T));
+    // These are the lanes that hold channels of the part.
+    const uint64_t own = ~uint64_t{0} >> (64 - std::min(part_.width, kWidth) * kBitsPerLane);
     const auto most_of = [&](const T* cell) __attribute__((always_inline)) {
       Vector most = at(cell + last);
       if (sizeof(T) > 1) most = larger(most, lowest());
@@ -69,11 +73,17 @@ class ScanJob {
         for (Index step = 1; step < kCells; ++step) {
           most = larger(most_of(cells + step * stride), most);
         }
-        if (!any(passing(most) & own)) continue;
+        if (!(passing(most) & own)) continue;
       }
       for (Index cell = first; cell < std::min(first + kCells, count); ++cell, cells += stride) {
-        note(cell, any(passing(most_of(cells)) & own));
+        note(cell, passing(most_of(cells)) & own);
       }
+    }
+  }
+
+  void scan_plane(Index count) {
+    for (Index start = 0; start < count; start += kWidth) {
+      note_lanes(at(part_.first + block_start(start, kWidth, count)), start, count);
     }
   }
 
@@ -87,13 +97,7 @@ class ScanJob {
       take_planes<kPlanes>(channel, count, maxima);
     }
     for (; channel < part_.width; ++channel) take_planes<1>(channel, count, maxima);
-    for (Index index = 0; index < vectors; ++index) {
-      if (!any(passing(maxima[index]))) continue;
-      const Index first = block_start(index * kWidth, kWidth, count);
-      for (Index cell = index * kWidth; cell < first + kWidth; ++cell) {
-        note(cell, maxima[index][cell - first] >= floor_);
-      }
-    }
+    for (Index index = 0; index < vectors; ++index) note_lanes(maxima[index], index * kWidth, count);
   }
 
   template <int kCount>
@@ -111,14 +115,29 @@ class ScanJob {
 
   void scan_elements(Index first, Index count) {
     const Channels<T> part = part_;
+    if (part.width == 1) {
+#pragma GCC unroll 4
+      for (Index cell = first; cell < count; ++cell) {
+        note(cell, part.first[cell * part.cell_stride] >= floor_);
+      }
+      return;
+    }
     for (Index cell = first; cell < count; ++cell) {
       const T* from = part.first + cell * part.cell_stride;
-      bool hit = *from >= floor_;
-      for (Index channel = 1; channel < part.width; ++channel) {
+      bool hit = false;
+      for (Index channel = 0; channel < part.width; ++channel) {
         hit |= from[channel * part.channel_stride] >= floor_;
       }
       note(cell, hit);
     }
+  }
+
+  // Notes the passing cells of the block that is due at `start`, but none of the block before it.
+  INLINE void note_lanes(Vector values, Index start, Index count) {
+    constexpr uint64_t kFirstBits = ~uint64_t{0} / ((uint64_t{1} << kBitsPerLane) - 1);
+    const Index overlap = start - block_start(start, kWidth, count);
+    uint64_t lanes = (passing(values) & kFirstBits) >> overlap * kBitsPerLane;
+    for (; lanes; lanes &= lanes - 1) note(start + __builtin_ctzll(lanes) / kBitsPerLane, true);
   }
 
   INLINE void note(Index cell, bool hit) {
