@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -27,6 +28,7 @@ from .storage import Storage
 from .tensor import Meta, Tensor, as_array
 
 _WIDEST_BUS_BYTES = 16
+_contexts: weakref.WeakSet[Context] = weakref.WeakSet()
 
 
 class Context:
@@ -45,6 +47,7 @@ class Context:
         self._pool.keep()
         self._let_go = weakref.finalize(self, self._pool.let_go)  # A context may never be closed.
         self._let_go.atexit = False
+        _contexts.add(self)
 
     @property
     def place(self) -> places.Place:
@@ -160,6 +163,20 @@ class Context:
             return outputs
         results = call.kernel(*(x._read() if isinstance(x, Tensor) else x for x in operands))
         return [self._adopt(x) if call.fresh else self.tensor(x) for x in results]
+
+
+def _after_fork() -> None:
+    """A child has none of its parent's other threads, so what they held would stay held."""
+    for context in _contexts:
+        context._lock = threading.RLock()
+        for storage in context._storages:
+            storage.lock = threading.RLock()
+        for graph in context._graphs:
+            graph._start_afresh()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def devices() -> list[places.Place]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -37,5 +38,5 @@ class Delay:
         storages = [slot._storage for slot in self._slots]
         with storages[0].context._lock:
             chunks = [storage.chunk for storage in storages]
-            for index, storage in enumerate(storages):
-                storage.replace(chunks[index - 1])
+            # One call into C does it all, so Ctrl-C cannot leave the ring half turned.
+            list(map(setattr, storages, itertools.repeat("_chunk"), chunks[-1:] + chunks[:-1]))

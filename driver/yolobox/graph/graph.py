@@ -22,6 +22,7 @@ from .functions import Function, FunctionNode
 from .nodes import Bindings, Node, Parameter, Ref, bound
 from .op import Op, kind_of
 from .plan import Plan
+from .run import Run
 from .storage import Storage
 from .stream import Slot
 from .tensor import Meta, Tensor
@@ -33,15 +34,6 @@ _DEFAULT_DEPTH_LIMIT = 4
 _MAX_DEPTH = 64
 
 
-class Run(Future[None]):
-    """A Future that can also be awaited."""
-
-    def __await__(self) -> Generator[Any, None, None]:
-        import asyncio  # It is slow to import on a board.
-
-        return asyncio.wrap_future(self).__await__()
-
-
 class Graph:
     """Nodes that are joined by tensors. `Context.graph` makes one."""
 
@@ -50,15 +42,21 @@ class Graph:
         self._token = object()  # Its virtual tensors hold this, so as not to keep the graph alive.
         self._nodes: list[Node] = []
         self._names: Counter[str] = Counter()
-        self._function_locks: dict[object, Any] = defaultdict(threading.RLock)
         self._parameters: dict[Parameter, bool] = {}  # Each says whether a node uses it.
         self._views: dict[Tensor, Any] = {}  # Each follows a parameter, or an earlier view.
         self._plan: Plan | None = None
         self._memory: tuple[Plan, Bindings] | None = None  # `run` and `submit` use it.
-        self._lock = threading.RLock()  # It guards all of the above.
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        """Make the locks and the worker thread. A forked child needs its own."""
+        self._lock = threading.RLock()  # It guards the nodes, the parameters and the plan.
         self._turn: Any = threading.RLock()  # It is held throughout a run and its callbacks.
+        self._function_locks: dict[object, Any] = defaultdict(threading.RLock)
         self._worker = ThreadPoolExecutor(1, "yolobox-graph")
         self._queued: Future[None] | None = None  # This is the worker's last task.
+        for node in self._nodes:
+            node.lock = self._function_locks[node.function]
 
     def virtual(self, shape: Sequence[int | None] | None = None, dtype: DTypeLike = None) -> Tensor:
         """A tensor that only this graph's nodes can touch. `verify` infers a missing shape."""
@@ -107,9 +105,10 @@ class Graph:
                 prepare = op._for_node(inputs, outputs, settings, where)
             else:
                 prepare = FunctionNode(f"node {name!r}", op, len(inputs), settings)
-            lock = self._function_locks[op if inspect.isroutine(op) else id(op)]
             on_fabric = where == self._context.place != CPUPlace()
-            node = Node(name, prepare, list(inputs), list(outputs), where, why, on_fabric, lock)
+            node = Node(name, prepare, list(inputs), list(outputs), where, why, on_fabric)
+            node.function = op if inspect.isroutine(op) else id(op)
+            node.lock = self._function_locks[node.function]
             if isinstance(op, Op) and inputs and op._inputs[-1].name == "img_size":
                 node.img_size = inputs[-1]
             self._nodes.append(node)

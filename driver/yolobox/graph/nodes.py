@@ -59,7 +59,8 @@ class Node:
     place: Place
     why: str  # This is the reason for its place.
     on_fabric: bool  # Its place is the context's board, whose DMA reaches the tensors.
-    lock: Any  # The nodes of one function share it, so that the function never runs twice at once.
+    function: object = None  # It is equal for the nodes of one function, which share a lock.
+    lock: Any = None  # It keeps that function from running twice at once.
     img_size: Ref | None = None  # This input gives the size of the photo.
 
     @property
@@ -110,8 +111,9 @@ def run_call(call: Call, on_fabric: bool, inputs: Sequence[Any], outputs: Sequen
     if not call.fill or on_fabric:
         results = call.kernel(*arrays)
     elif in_place:
-        for tensor in outputs:
-            tensor._storage.chunk.lend()
+        for chunk in (tensor._storage.chunk for tensor in outputs):
+            if chunk.on_device:
+                chunk.lend()
         call.fill(*arrays, out=[tensor._array() for tensor in outputs])
         return
     else:

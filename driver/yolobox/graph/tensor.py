@@ -205,7 +205,7 @@ class Tensor:
             if self._meta.any_rows:
                 self._storage.replace(Chunk.of(values.copy()))
                 return
-            with chunk.block.lock:
+            with chunk.block.lock if chunk.on_device else self._storage.lock:
                 chunk.will_write(*self._extent())
                 np.copyto(self._array(chunk.array), values)
         if chunk.on_device:

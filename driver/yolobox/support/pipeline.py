@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import itertools
+import os
 import threading
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any
+
+from ..errors import Error
 
 Work = Generator[None, None, Any]
 
@@ -17,15 +20,18 @@ _END = object()
 
 
 def pipeline(
-    frames: Iterator[Any], work: Callable[[Any, int], Work], depth: int
+    frames: Iterator[Any], work: Callable[[Any, int], Work], depth: int, latest: bool = False
 ) -> Generator[Any, None, None]:
     """Give what `work(frame, slot)` returns for each frame, as soon as it is ready.
 
     `work` starts on the thread that reads the frames, and moves on to another at each `yield`.
     Up to `depth` frames are in flight, each with its own `slot` below `depth`, which is not used
     again until the next result is asked for. An exception comes after the earlier frames' results.
-    With a depth of 1, all runs on the caller's thread.
+    With a depth of 1, all runs on the caller's thread. With `latest`, only the newest frame
+    is taken each time.
     """
+    process, newest = os.getpid(), _Newest(frames) if latest else None
+    frames = newest or frames
     threads: dict[int, ThreadPoolExecutor] = defaultdict(
         lambda: ThreadPoolExecutor(1, "yolobox-stream")
     )
@@ -64,14 +70,56 @@ def pipeline(
     try:
         while (value := results.get().result()) is not _END:
             yield value
+            if os.getpid() != process:
+                raise Error("a stream cannot go on after a fork: start another in this process")
             slots.release()
     finally:
-        closed.set()
-        slots.release()
-        with starting:
-            for stage in itertools.takewhile(threads.__contains__, itertools.count()):
-                threads[stage].shutdown()
-        reader.join(_PATIENCE_SECONDS)
+        if os.getpid() == process:
+            closed.set()
+            slots.release()
+            if newest:
+                newest.close()
+            with starting:
+                for stage in itertools.takewhile(threads.__contains__, itertools.count()):
+                    threads[stage].shutdown()
+            reader.join(_PATIENCE_SECONDS)
+
+
+class _Newest(Iterator[Any]):
+    """Reads frames as fast as they come, and gives the newest one that it has not given yet."""
+
+    def __init__(self, frames: Iterator[Any]) -> None:
+        self._held: deque[Any] = deque(maxlen=1)
+        self._end: BaseException | None = None  # It is raised once the last frame is taken.
+        self._changed = threading.Condition()
+        self._thread = threading.Thread(None, self._read, "yolobox-camera", [frames], daemon=True)
+        self._thread.start()
+
+    def __next__(self) -> Any:
+        with self._changed:
+            self._changed.wait_for(lambda: self._held or self._end)
+            if self._end and not self._held:
+                raise self._end
+            return self._held.pop()
+
+    def close(self) -> None:
+        self._stop(StopIteration())
+        self._thread.join(_PATIENCE_SECONDS)
+
+    def _read(self, frames: Iterator[Any]) -> None:
+        try:
+            while self._end is None:
+                frame = next(frames)
+                with self._changed:
+                    self._held.append(frame)
+                    self._changed.notify()
+        except BaseException as error:
+            self._stop(error)
+
+    def _stop(self, end: BaseException) -> None:
+        with self._changed:
+            self._end = end
+            self._changed.notify()
 
 
 def _finish(job: Work) -> Any:
