@@ -3,6 +3,7 @@
 #include "resize_back.hpp"
 #include "resize_buffer.hpp"
 #include "resize_front.hpp"
+#include "resize_output.hpp"
 
 namespace yb {
 
@@ -36,6 +37,7 @@ static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loade
   YB_FIFO(Fetched, fetched, 2);
   YB_FIFO(Pixel, blended, 2);
   YB_FIFO(Pixel, coloured, 2);
+  YB_FIFO(Piece, bordered, 2);
   YB_FIFO(Verdict, verdict, 2);
 
   YB_STAGE(route, job, routed);
@@ -43,7 +45,8 @@ static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loade
   YB_STAGE(buffer, job, src, routed, planned, fetched, verdict);
   YB_STAGE(blend, job, fetched, blended);
   YB_STAGE(recolour, job, lookup, blended, coloured);
-  YB_STAGE(pack, job, loaded, coloured, verdict, dst);
+  YB_STAGE(border, job, coloured, bordered);
+  YB_STAGE(pack, job, loaded, bordered, verdict, dst);
 }
 
 }  // namespace yb
@@ -51,7 +54,8 @@ static void make_pixels(Axis& src, Axis& dst, const Job job, const Verdict loade
 void resize(yb::Axis& src, yb::Axis& dst, yb::Word load, yb::Word source_bytes, yb::Word row_bytes,
             yb::Word source_rows, yb::Word target_cols, yb::Word target_rows, yb::Word channels,
             yb::Word options, yb::Word col_start, yb::Word col_step, yb::Word col_remainders,
-            yb::Word row_start, yb::Word row_step, yb::Word row_remainders, yb::Word whole) {
+            yb::Word row_start, yb::Word row_step, yb::Word row_remainders, yb::Word whole,
+            yb::Word bar_before, yb::Word bar_between, yb::Word bar_after, yb::Word bar_colour) {
 #pragma HLS INTERFACE mode=axis port=src
 #pragma HLS INTERFACE mode=axis port=dst
 #pragma HLS INTERFACE mode=s_axilite port=return bundle=control
@@ -70,6 +74,10 @@ void resize(yb::Axis& src, yb::Axis& dst, yb::Word load, yb::Word source_bytes, 
   YB_ARGUMENT(row_step, RESIZE_ROW_STEP_OFFSET)
   YB_ARGUMENT(row_remainders, RESIZE_ROW_REMAINDERS_OFFSET)
   YB_ARGUMENT(whole, RESIZE_WHOLE_OFFSET)
+  YB_ARGUMENT(bar_before, RESIZE_BAR_BEFORE_OFFSET)
+  YB_ARGUMENT(bar_between, RESIZE_BAR_BETWEEN_OFFSET)
+  YB_ARGUMENT(bar_after, RESIZE_BAR_AFTER_OFFSET)
+  YB_ARGUMENT(bar_colour, RESIZE_BAR_COLOUR_OFFSET)
 
   static yb::Byte lookup[yb::CHANNELS][yb::VALUES];
 #pragma HLS ARRAY_PARTITION variable=lookup complete dim=1
@@ -87,12 +95,14 @@ void resize(yb::Axis& src, yb::Axis& dst, yb::Word load, yb::Word source_bytes, 
   job.last_row = target_rows - 1;
   job.has_pixels = !job.loads && job.beats != 0 && ap_uint<yb::Index::width + 1>(target_rows) != 0;
   job.channels = channels;
+  job.out_channels = options & yb::OPTION_DROP_ALPHA ? 3 : int(job.channels);
   job.swap = options & yb::OPTION_SWAP;
   job.map = options & yb::OPTION_MAP;
   yb::Whole image;
   image.unpack(whole);
   job.across = yb::walk_of(col_start, col_step, col_remainders, {0, job.last_col});
   job.down = yb::walk_of(row_start, row_step, row_remainders, image);
+  job.bars = {job.loads ? yb::Word(0) : bar_before, bar_between, bar_after, bar_colour};
 
   yb::Verdict loaded = 0;
   if (!job.has_pixels && job.beats != 0) loaded = yb::load_lookup(job, src, lookup);

@@ -1,4 +1,4 @@
-// The stages of resize that make and send the output pixels.
+// The stages of resize that make the output pixels.
 #pragma once
 
 #include "resize_types.hpp"
@@ -34,7 +34,7 @@ pixels:
     YB_TRIP();
     const Fetched fetched = ahead.item();
     const Mix& mix = fetched.mix;
-    last = mix.last;
+    last = mix.ends.job;
     if (!last) ahead.next(in);
     const Weight upper = (1 << WEIGHT_BITS) - mix.lower;
     Word bytes = 0;
@@ -47,7 +47,7 @@ pixels:
       const Share total = upper_share + lower_share + (1 << (SHARE_FRACTION - 1));
       bytes |= Word(total >> SHARE_FRACTION) << 8 * channel;
     }
-    out.write({bytes, last});
+    out.write({bytes, mix.ends});
   }
 }
 
@@ -62,7 +62,7 @@ pixels:
 #pragma HLS LOOP_TRIPCOUNT min=1 max=400000
     YB_TRIP();
     const Pixel pixel = ahead.item();
-    last = pixel.last;
+    last = pixel.ends.job;
     if (!last) ahead.next(in);
     Word bytes = 0;
     for (int channel = 0; channel < CHANNELS; channel++) {
@@ -71,45 +71,7 @@ pixels:
       const Byte value = byte_of(pixel.bytes, swapped ? channel ^ 2 : channel);
       bytes |= Word(job.map ? lookup[channel][value] : value) << 8 * channel;
     }
-    out.write({bytes, last});
-  }
-}
-
-// Packs pixels into beats, fills the last one with zeros, and sends the trailer. A job without
-// pixels has been judged already, and `loaded` says how.
-inline void pack(const Job& job, Verdict loaded, hls::stream<Pixel>& in,
-                 hls::stream<Verdict>& verdict, Axis& dst) {
-  using Gathered = ap_uint<BUS_BITS + 16>;  // 2 bytes of a 3-byte pixel can reach the next beat
-  const Word used = job.channels == 1 ? 0xFFu : job.channels == 3 ? 0xFFFFFFu : 0xFFFFFFFFu;
-  Gathered bytes = 0;
-  ap_uint<4> filled = 0;
-  ap_uint<2 * Index::width + 1> count = 0;
-  if (job.has_pixels) {
-    Ahead<Pixel> ahead(in);
-  pixels:
-    for (bool last = false; !last; count++) {
-#pragma HLS PIPELINE II=1 style=flp
-#pragma HLS LOOP_TRIPCOUNT min=1 max=400000
-      YB_TRIP();
-      const Pixel pixel = ahead.item();
-      last = pixel.last;
-      if (!last) ahead.next(in);
-      bytes |= Gathered(pixel.bytes & used) << 8 * int(filled);
-      if (filled + job.channels >= BYTES) {
-        send(dst, bytes, false);
-        bytes >>= BUS_BITS;
-      }
-      filled = (filled + job.channels) & (BYTES - 1);
-    }
-  }
-  if (filled != 0) send(dst, bytes, false);
-
-  const Verdict status = job.has_pixels ? verdict.read() : loaded;
-closing:
-  for (int part = 0; part < TRAILER_BEATS; part++) {
-#pragma HLS PIPELINE II=1
-    const ap_uint<128> bits = trailer(KERNEL_RESIZE, INTERFACE_VERSION, status, PHOTO_COLS, count);
-    send(dst, part_of(bits, part), part == TRAILER_BEATS - 1);
+    out.write({bytes, pixel.ends});
   }
 }
 

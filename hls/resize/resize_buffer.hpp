@@ -27,9 +27,9 @@ inline void write_beat(Window banks[2][LINES], Cursor at, Beat beat) {
   if (second_word || BYTES == 16) banks[1][Line(at >> 4)] = beat >> (BUS_BITS - 64);
 }
 
-// Each trip stores a beat if both rings have space, and fetches the source pixels of a step if their
-// rows have arrived. It is one loop, since stages cannot share a RAM. Both decisions are taken a
-// trip early, so that no FIFO read waits for a comparison.
+// Each trip stores a beat if both rings have space, and fetches the source pixels of a step if
+// their rows have arrived. It is one loop, since stages cannot share a RAM. Both decisions are
+// taken a trip early, so that no FIFO read waits for a comparison.
 inline void buffer(const Job& job, Axis& src, hls::stream<Rings>& routed, hls::stream<Step>& in,
                    hls::stream<Fetched>& out, hls::stream<Verdict>& verdict) {
   if (!job.has_pixels) return;
@@ -50,7 +50,7 @@ inline void buffer(const Job& job, Axis& src, hls::stream<Rings>& routed, hls::s
   Ahead<Rings> rings(routed);
   Ahead<Step> following(in);
   Step step = following.item();
-  if (!step.mix.last) following.next(in);
+  if (!step.mix.ends.job) following.next(in);
 
   Beats left = job.beats;
   ap_uint<RESIZE_LAG> settling = 0;  // has a bit for each recent trip that stored a beat
@@ -75,9 +75,9 @@ trips:
     if (fetches) {
       out.write({{read_window(lines[0], step.address[0]), read_window(lines[1], step.address[1])},
                  step.mix});
-      drained = step.mix.last;
+      drained = step.mix.ends.job;
       step = following.item();
-      if (!step.mix.last) following.next(in);
+      if (!step.mix.ends.job) following.next(in);
     }
     fetches = !drained && (fetches ? next_has_rows : this_has_rows);
 

@@ -67,7 +67,7 @@ pixels:
     Step step;
     step.needed = alone ? lower : Length(lower + job.row_bytes);
     step.mix = {at_edge ? Weight(0) : weigh(job.across.whole, x), weigh(job.down.whole, y), odd,
-                odd == alone, last};
+                odd == alone, {row_ends, last}};
     for (int ring = 0; ring < 2; ring++) {
 #pragma HLS UNROLL
       const NarrowBytes start = ring == odd ? upper : lower;

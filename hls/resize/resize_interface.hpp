@@ -19,10 +19,14 @@
 #define RESIZE_ROW_STEP_OFFSET 0x80
 #define RESIZE_ROW_REMAINDERS_OFFSET 0x88
 #define RESIZE_WHOLE_OFFSET 0x90
+#define RESIZE_BAR_BEFORE_OFFSET 0x98
+#define RESIZE_BAR_BETWEEN_OFFSET 0xa0
+#define RESIZE_BAR_AFTER_OFFSET 0xa8
+#define RESIZE_BAR_COLOUR_OFFSET 0xb0
 
 namespace yb {
 
-constexpr int INTERFACE_VERSION = 2;
+constexpr int INTERFACE_VERSION = 3;
 constexpr int ADDRESS_BITS = 8;
 constexpr int MAX_SIDE = 4096;
 constexpr int COMPACT_COLS = 2048;
@@ -30,6 +34,7 @@ constexpr int WEIGHT_BITS = 11;
 constexpr int LOAD_LOOKUP = 1;
 constexpr int OPTION_SWAP = 1;
 constexpr int OPTION_MAP = 2;
+constexpr int OPTION_DROP_ALPHA = 4;
 
 struct Remainders {
   ap_uint<13> start;  // of the start's division by twice the result's side

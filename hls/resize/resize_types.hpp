@@ -47,6 +47,12 @@ struct Walk {
   Whole whole;
 };
 
+// The bars' lengths are in bytes. They lie before the first row, between rows and after the last.
+struct Bars {
+  Length leading, between, trailing;
+  Word colour;
+};
+
 // A job holds the registers while the stages run.
 struct Job {
   bool loads;
@@ -57,16 +63,22 @@ struct Job {
   Offset last_offset;  // of a row's last pixel
   Index last_source_row, last_col, last_row;
   bool has_pixels;
-  ap_uint<3> channels;
+  ap_uint<3> channels, out_channels;
   bool swap, map;
   Walk across, down;
+  Bars bars;
+};
+
+// These say what a pixel is the last one of.
+struct Ends {
+  bool row, job;
 };
 
 // A mix says how the four source pixels of an output pixel are blended.
 struct Mix {
   Weight right, lower;
   bool upper_ring, lower_ring;
-  bool last;  // of the job
+  Ends ends;
 };
 
 // A step is one output pixel, and where its source pixels lie in the rings.
@@ -84,7 +96,15 @@ struct Fetched {
 
 struct Pixel {
   Word bytes;
-  bool last;
+  Ends ends;
+};
+
+// A piece of the result is a pixel, or up to a beat of a bar.
+struct Piece {
+  bool is_pixel;
+  Word difference;    // has the bits in which the pixel differs from the bars' colour
+  ap_uint<5> length;  // in bytes
+  bool last;          // of the job
 };
 
 template <int WIDTH>

@@ -10,6 +10,8 @@ int main(int argc, char** argv) {
            at[RESIZE_COL_START_OFFSET / 4], at[RESIZE_COL_STEP_OFFSET / 4],
            at[RESIZE_COL_REMAINDERS_OFFSET / 4], at[RESIZE_ROW_START_OFFSET / 4],
            at[RESIZE_ROW_STEP_OFFSET / 4], at[RESIZE_ROW_REMAINDERS_OFFSET / 4],
-           at[RESIZE_WHOLE_OFFSET / 4]);
+           at[RESIZE_WHOLE_OFFSET / 4], at[RESIZE_BAR_BEFORE_OFFSET / 4],
+           at[RESIZE_BAR_BETWEEN_OFFSET / 4], at[RESIZE_BAR_AFTER_OFFSET / 4],
+           at[RESIZE_BAR_COLOUR_OFFSET / 4]);
   });
 }

@@ -1,13 +1,15 @@
 """Jobs for the resize kernel, with the output that the golden model expects."""
 
+import dataclasses
+
 import numpy as np
 
 from benches.job import Job
 from yolobox.golden import resize as golden
 from yolobox.hw.control import MAGIC, TRAILER, KernelId
-from yolobox.hw.resize import INTERFACE_VERSION, MAX_SIDE, REGISTERS
-from yolobox.hw.resize_jobs import LOAD_WRITES, Limit, bands, lookup_words
-from yolobox.spec.resize import ResizeSpec
+from yolobox.hw.resize import COMPACT_COLS, INTERFACE_VERSION, MAX_SIDE, REGISTERS
+from yolobox.hw.resize_jobs import LOAD_WRITES, Limit, bands, bar_colour, lookup_words
+from yolobox.spec.resize import Bars, ResizeSpec
 
 
 def spec_of(source, target, channels=3, **options):
@@ -24,13 +26,31 @@ def random_spec(rng, longest):
     return spec_of(sides[:2], sides[2:], channels, swap_rb=swap_rb, lookup=lookup)
 
 
+def random_letterbox(rng, longest):
+    """A random spec with bars on any of its sides. With four channels it may drop the last."""
+    spec = random_spec(rng, longest)
+    sides = np.exp(rng.uniform(0, np.log(longest + 1), 4)).astype(int) * (rng.random(4) < 0.6)
+    drop_alpha = bool(spec.channels == 4 and rng.random() < 0.5)
+    lookup = spec.lookup and spec.lookup[: 256 * (spec.channels - drop_alpha)]
+    bars = Bars(*sides.tolist(), int(rng.integers(256)))
+    return dataclasses.replace(spec, bars=bars, drop_alpha=drop_alpha, lookup=lookup)
+
+
 def random_image(rng, spec):
     return rng.integers(0, 256, spec.shape, np.uint8)
 
 
-def _packet(pixels, count, bus_bytes):
+def _packet(payload, count, bus_bytes):
     trailer = (MAGIC, KernelId.RESIZE, INTERFACE_VERSION, 0, bus_bytes, MAX_SIDE, count)
-    return pixels + bytes(-len(pixels) % bus_bytes) + np.array(trailer, TRAILER).tobytes()
+    return payload + np.array(trailer, TRAILER).tobytes()
+
+
+def on_compact(job):
+    """The job as the compact build answers it."""
+    (packet,) = job.packets
+    trailer = np.frombuffer(packet[-TRAILER.itemsize :], TRAILER).copy()
+    trailer["capacity"] = COMPACT_COLS
+    return job._replace(packets=[packet[: -TRAILER.itemsize] + trailer.tobytes()])
 
 
 def empty_job(bus_bytes):
@@ -48,7 +68,9 @@ def image_jobs(rng, spec, bus_bytes, room=2**27):
     out = golden.resize(image, spec).tobytes()
     for band in bands(spec, Limit(room), Limit(room), bus_bytes):
         part = out[band.result.start : band.result.stop]
-        packet = _packet(part, len(part) // spec.channels, bus_bytes)
+        padding = (bar_colour(spec)[: spec.out_shape[2]] * bus_bytes)[: -len(part) % bus_bytes]
+        count = dict(band.writes)[REGISTERS["target_rows"]] * spec.out_cols
+        packet = _packet(part + padding, count, bus_bytes)
         yield Job(band.writes, image[band.rows].tobytes(), [packet])
 
 
@@ -62,7 +84,9 @@ def jobs_of(rng, specs, bus_bytes, **options):
 
 
 def random_jobs(rng, bus_bytes, count, longest):
-    return jobs_of(rng, [random_spec(rng, longest) for _ in range(count)], bus_bytes)
+    """Every second image gets bars."""
+    kinds = (random_spec, random_letterbox)
+    return jobs_of(rng, [kinds[n % 2](rng, longest) for n in range(count)], bus_bytes)
 
 
 def resident_lookup_jobs(rng, bus_bytes):
@@ -75,8 +99,9 @@ def resident_lookup_jobs(rng, bus_bytes):
 
 
 def banded_jobs(rng, bus_bytes):
-    """A reduction that skips rows, and an enlargement, each in several bands."""
+    """A reduction that skips rows, an enlargement and a letterbox, each in several bands."""
     specs = [spec_of((9, 120), (20, 23)), spec_of((11, 13), (9, 50))]
+    specs.append(spec_of((10, 31), (13, 17), bars=Bars(2, 22, 3, 19, 114)))  # Some are all bar.
     return jobs_of(rng, specs, bus_bytes, room=500)
 
 
@@ -94,6 +119,14 @@ LIMIT_SPECS = [
     spec_of((15, 4096), (4096, 3), 1),
     spec_of((7, 4096), (3, 4095), 1),
     spec_of((17, 4096), (9, 4096), 1),
+]
+
+# These fill the smaller rings of the compact build. Its rows are limited by their bytes.
+COMPACT_SPECS = [
+    spec_of((2048, 9), (4096, 11), 4),
+    spec_of((2047, 14), (2048, 5), 4),
+    spec_of((2730, 8), (300, 100)),
+    *LIMIT_SPECS[3:],
 ]
 
 # Sides at which float32's rounding changes weights: at every power of two, exactly on a tie, and on
@@ -117,11 +150,22 @@ BALANCED_SIZES = [
 ]
 
 
+# Each is a photo and the (left, top, right, bottom) bars that make it a network's input.
+LETTERBOXES = [
+    spec_of((960, 540), (320, 180), bars=Bars(0, 70, 0, 70, 114)),
+    spec_of((540, 960), (180, 320), bars=Bars(70, 0, 70, 0, 114)),
+    spec_of((2000, 50), (200, 5), bars=Bars(0, 0, 0, 195, 114)),
+    spec_of((3, 500), (1, 200), bars=Bars(0, 0, 1, 0, 114)),
+]
+
+
 def limit_of(spec, bus_bytes):
-    """The cycles of an image's input beats or of its output pixels, whichever are more."""
-    return max(spec.nbytes / bus_bytes, spec.out_rows * spec.out_cols)
+    """The image's beats or the pixels of its rows in the result, plus the beats of other rows."""
+    height, width, _ = spec.out_shape
+    bar_beats = (height - spec.out_rows) * spec.out_row_bytes / bus_bytes
+    return max(spec.nbytes / bus_bytes, spec.out_rows * width) + bar_beats
 
 
 def cycle_rule(spec, bus_bytes):
-    """The most cycles that a three-channel image may take."""
-    return 1.10 * limit_of(spec, bus_bytes) + 2 * (spec.row_bytes / bus_bytes + spec.out_cols)
+    """The most cycles that an image may take, leaving the latency aside."""
+    return 1.10 * limit_of(spec, bus_bytes) + 2 * (spec.row_bytes / bus_bytes + spec.out_shape[1])

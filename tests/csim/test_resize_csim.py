@@ -6,7 +6,7 @@ import pytest
 from benches import csim
 from benches import resize_jobs as jobs
 
-STAGES = {"route", "plan", "buffer", "blend", "recolour", "pack"}
+STAGES = {"route", "plan", "buffer", "blend", "recolour", "border", "pack"}
 
 both_buses = pytest.mark.parametrize("bus_bytes", [8, 16])
 
@@ -42,9 +42,10 @@ def test_weights_round_as_float32_does_in_any_band(tmp_path):
 
 
 @both_buses
-@pytest.mark.parametrize(("source", "target"), jobs.BALANCED_SIZES)
-def test_every_stage_keeps_to_the_cycle_rule(bus_bytes, source, target, tmp_path):
-    spec = jobs.spec_of(source, target)
+@pytest.mark.parametrize(
+    "spec", [*(jobs.spec_of(*sizes) for sizes in jobs.BALANCED_SIZES), *jobs.LETTERBOXES]
+)
+def test_every_stage_keeps_to_the_cycle_rule(bus_bytes, spec, tmp_path):
     work = jobs.jobs_of(np.random.default_rng(2), [spec], bus_bytes)
     trips = csim.run(bench(bus_bytes), work, tmp_path)
     assert set(trips) == STAGES

@@ -40,19 +40,12 @@ def _across(rows: Array, taps: Taps) -> Array:
 def paint(pixels: Array, out: Array, spec: ResizeSpec) -> Array:
     """Swap, scale and frame resized pixels into the start of `out`, and give a view of that."""
     height, width, channels = spec.out_shape
-    result: Array
-    planes: Array
-    if spec.scaling is not None and spec.planar:
-        table = spec.scaling.table()
-        result = planes = np.ndarray((channels, height, width), np.float32, out)
-    else:
-        lookup = spec.lookup or np.arange(256, dtype=np.uint8).repeat(channels).tobytes()
-        table = np.frombuffer(lookup, np.uint8).reshape(256, channels)
-        result = np.ndarray(spec.out_shape, np.uint8, out)
-        planes = result.transpose(2, 0, 1)
+    shape = (channels, height, width) if spec.planar else spec.out_shape
+    table = spec.table()
+    result: Array = np.ndarray(shape, table.dtype, out)
+    planes = result if spec.planar else result.transpose(2, 0, 1)
     left, top, _, _, value = spec.bars
-    for channel, plane in enumerate(planes):
-        source = pixels[..., (2, 1, 0, 3)[channel] if spec.swap_rb else channel]
-        plane[...] = table[value, channel]
-        plane[top:, left:][: spec.out_rows, : spec.out_cols] = table[:, channel].take(source)
+    for plane, values, channel in zip(planes, table.T, spec.order, strict=True):
+        plane[...] = values[value]
+        plane[top:, left:][: spec.out_rows, : spec.out_cols] = values.take(pixels[..., channel])
     return result

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .bitfields import bits
 
-INTERFACE_VERSION = 2
+INTERFACE_VERSION = 3  # Version 2 lacks the registers of the bars, and DROP_ALPHA.
 MAX_SIDE = 4096
 COMPACT_COLS = 2048  # The compact build takes rows of this many pixels of four channels.
 WEIGHT_BITS = 11  # A position has this many fraction bits, and so has a tap's weight.
@@ -15,13 +15,15 @@ LOAD_LOOKUP = 1  # With this in `load`, the input packet holds the lookup tables
 
 ADDRESS_BITS = 8
 _ARGUMENTS = """load source_bytes row_bytes source_rows target_cols target_rows channels options
-    col_start col_step col_remainders row_start row_step row_remainders whole"""
+    col_start col_step col_remainders row_start row_step row_remainders whole
+    bar_before bar_between bar_after bar_colour"""
 REGISTERS = {name: 0x20 + 8 * index for index, name in enumerate(_ARGUMENTS.split())}
 
 
 class Option(enum.IntFlag):
     SWAP = 1  # Channels 0 and 2 change places.
     MAP = 2  # Each byte then goes through its channel's lookup table.
+    DROP_ALPHA = 4  # The result has only the first three of four channels.
 
 
 @dataclass(frozen=True)

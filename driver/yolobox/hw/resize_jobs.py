@@ -41,20 +41,24 @@ def packet_bytes(pixel_bytes: int, bus_bytes: int) -> int:
 @functools.lru_cache(maxsize=32)
 def bands(spec: ResizeSpec, source: Limit, target: Limit, bus_bytes: int) -> list[Band]:
     """Bands that cover the result, each as large as the limits allow. There may be none."""
+    height, top = spec.out_shape[0], spec.bars.top
     most = (target.nbytes - TRAILER.itemsize) // bus_bytes * bus_bytes // spec.out_row_bytes
-    if spec.nbytes <= source.nbytes and spec.out_rows <= most:
-        return [_band(spec, range(spec.rows), range(spec.out_rows))]
+    if spec.nbytes <= source.nbytes and height <= most:
+        return [_band(spec, range(spec.rows), range(height))]
     taps = row_taps(spec.rows, spec.out_rows)
     found, start = [], 0
-    while start < spec.out_rows:
-        first = int(taps.first[start]) // source.step * source.step
-        reached = np.searchsorted(taps.second, first + source.nbytes // spec.row_bytes)
-        stop = min(int(reached), start + most)
-        if stop < spec.out_rows:
+    while start < height:
+        pending = min(max(start - top, 0), spec.out_rows - 1)  # This is the next resized row.
+        first = int(taps.first[pending]) // source.step * source.step
+        reached = int(np.searchsorted(taps.second, first + source.nbytes // spec.row_bytes))
+        stop = min(top + reached if reached < spec.out_rows else height, start + most)
+        if stop < height:
             stop -= stop % target.step
         if stop <= start:
             return []
-        found.append(_band(spec, range(first, int(taps.second[stop - 1]) + 1), range(start, stop)))
+        shown = _resized_rows(spec, range(start, stop))
+        rows = range(first, int(taps.second[shown[-1]]) + 1) if shown else range(0)
+        found.append(_band(spec, rows, range(start, stop)))
         start = stop
     return found
 
@@ -66,18 +70,48 @@ def lookup_words(lookup: bytes) -> Array:
     return words
 
 
+def bar_colour(spec: ResizeSpec) -> bytes:
+    """The four bytes of `bar_colour`. A grey one is repeated, and with no bars all are 0."""
+    return np.resize(spec.table()[spec.bars.value], 4).tobytes() if spec.has_bars else bytes(4)
+
+
+def _resized_rows(spec: ResizeSpec, made: range) -> range:
+    """The rows of the resized image among these rows of the result."""
+    return range(max(made.start - spec.bars.top, 0), min(made.stop - spec.bars.top, spec.out_rows))
+
+
+def _bar_words(spec: ResizeSpec, made: range, shown: range) -> dict[str, int]:
+    left, top, right, _, _ = spec.bars
+    _, width, channels = spec.out_shape
+    before, between, after = len(made) * width, 0, 0
+    if shown:
+        before, between = (top + shown.start - made.start) * width + left, right + left
+        after = right + (made.stop - top - shown.stop) * width
+    return {
+        "bar_before": before * channels,
+        "bar_between": between * channels,
+        "bar_after": after * channels,
+        "bar_colour": int.from_bytes(bar_colour(spec), "little"),
+    }
+
+
 def _band(spec: ResizeSpec, rows: range, made: range) -> Band:
-    across, down = walk(spec.cols, spec.out_cols), walk(spec.rows, spec.out_rows, made.start)
+    """The job that makes these rows of the result, bars included, from those of the image."""
+    shown = _resized_rows(spec, made)
+    across, down = walk(spec.cols, spec.out_cols), walk(spec.rows, spec.out_rows, shown.start)
     words = {
         "load": 0,
         "source_bytes": len(rows) * spec.row_bytes,
         "row_bytes": spec.row_bytes,
         "source_rows": len(rows),
         "target_cols": spec.out_cols,
-        "target_rows": len(made),
+        "target_rows": len(shown),
         "channels": spec.channels,
-        "options": Option.SWAP * spec.swap_rb + Option.MAP * (spec.lookup is not None),
+        "options": Option.SWAP * spec.swap_rb
+        + Option.MAP * (spec.lookup is not None)
+        + Option.DROP_ALPHA * spec.drop_alpha,
         "whole": bitfields.pack(Whole(rows.start, spec.out_rows - 1), 1)[0],
+        **_bar_words(spec, made, shown),
     }
     for axis, steps, origin in (("col", across, 0), ("row", down, rows.start)):
         words[f"{axis}_start"] = (steps.start - (origin << WEIGHT_BITS)) % 2**32

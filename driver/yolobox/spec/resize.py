@@ -53,6 +53,7 @@ class ResizeSpec:
     lookup: bytes | None = field(default=None, repr=False)
     bars: Bars = field(default_factory=Bars)
     scaling: Scaling | None = None  # the formula of `lookup`, or without those of float32 planes
+    drop_alpha: bool = False  # leave out the last of four channels
 
     def bare(self) -> ResizeSpec:
         """The resize alone, which leaves channels and values as they are and adds no bars."""
@@ -63,6 +64,24 @@ class ResizeSpec:
         return self.rows, self.cols, self.channels
 
     @property
+    def has_bars(self) -> bool:
+        return self.out_shape[:2] != (self.out_rows, self.out_cols)
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """The image's channel for each channel of the result."""
+        return ((2, 1, 0, 3) if self.swap_rb else (0, 1, 2, 3))[: self.out_shape[2]]
+
+    def table(self) -> Array:
+        """What each of the 256 values becomes in each channel of the result."""
+        channels = self.out_shape[2]
+        if self.lookup is not None:
+            return np.frombuffer(self.lookup, np.uint8).reshape(256, channels)
+        if self.scaling is not None:
+            return self.scaling.table()
+        return np.arange(256, dtype=np.uint8).repeat(channels).reshape(256, channels)
+
+    @property
     def planar(self) -> bool:
         """Whether the result is float32 [C, H, W], and not bytes of `out_shape`."""
         return self.scaling is not None and self.lookup is None
@@ -71,7 +90,8 @@ class ResizeSpec:
     def out_shape(self) -> tuple[int, int, int]:
         """The rows, columns and channels of the result, bars included."""
         left, top, right, bottom, _ = self.bars
-        return top + self.out_rows + bottom, left + self.out_cols + right, self.channels
+        channels = self.channels - self.drop_alpha
+        return top + self.out_rows + bottom, left + self.out_cols + right, channels
 
     @property
     def row_bytes(self) -> int:

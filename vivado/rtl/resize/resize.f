@@ -7,6 +7,7 @@ resize_pkg.sv
 ../common/yb_ram.sv
 ../common/yb_skid.sv
 resize_blend.sv
+resize_border.sv
 resize_buffer.sv
 resize_intake.sv
 resize_load.sv

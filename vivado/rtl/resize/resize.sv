@@ -3,12 +3,12 @@
 //
 //                load    route
 //                 |        |
-//   src - intake -+----- buffer - blend - recolour - pack - dst
+//   src - intake -+----- buffer - blend - recolour - border - pack - dst
 //                          |
 //                         plan
 //
 // The input side takes a beat a clock and stops when a ring of `buffer` is full. The output side
-// gives a pixel a clock and stops when a row has not arrived, or when dst does.
+// gives a pixel, or a beat of a bar, a clock. It stops when a row is missing, or when dst does.
 `default_nettype none
 
 module resize
@@ -90,7 +90,8 @@ module resize
         LOAD_OFFSET, SOURCE_BYTES_OFFSET, ROW_BYTES_OFFSET, SOURCE_ROWS_OFFSET,
         TARGET_COLS_OFFSET, TARGET_ROWS_OFFSET, CHANNELS_OFFSET, OPTIONS_OFFSET,
         COL_START_OFFSET, COL_STEP_OFFSET, COL_REMAINDERS_OFFSET,
-        ROW_START_OFFSET, ROW_STEP_OFFSET, ROW_REMAINDERS_OFFSET, WHOLE_OFFSET
+        ROW_START_OFFSET, ROW_STEP_OFFSET, ROW_REMAINDERS_OFFSET, WHOLE_OFFSET,
+        BAR_BEFORE_OFFSET, BAR_BETWEEN_OFFSET, BAR_AFTER_OFFSET, BAR_COLOUR_OFFSET
       })
   ) control (
       .clk, .rst,
@@ -150,9 +151,10 @@ module resize
       .rings
   );
 
-  // The output side is one pipeline, whose stages all move with `advance`.
+  // The output side is one pipeline, whose stages move with `advance`, but wait during a bar.
   logic advance, planned_valid, planned_ready, fetched_valid, blended_valid, coloured_valid;
-  logic packed_valid;
+  logic piece_valid, ended, packed_ready, packed_valid;
+  piece_t piece;
   step_t planned;
   fetched_t fetched;
   pixel_t blended, coloured;
@@ -196,12 +198,26 @@ module resize
       .valid(coloured_valid),
       .pixel(coloured)
   );
-  resize_pack #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) pack (
-      .clk, .clear, .advance,
+  resize_border #(.BUS_BITS(BUS_BITS)) border (
+      .clk, .clear,
       .has_pixels(job.has_pixels),
-      .channels(job.channels),
+      .channels(job.out_channels),
+      .bars(job.bars),
       .in_valid(coloured_valid),
+      .in_ready(advance),
       .in(coloured),
+      .valid(piece_valid),
+      .ready(packed_ready),
+      .piece, .ended
+  );
+  resize_pack #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) pack (
+      .clk, .clear,
+      .advance(packed_ready),
+      .channels(job.out_channels),
+      .colour(job.bars.colour),
+      .in_valid(piece_valid),
+      .in(piece),
+      .ended,
       .verdict,
       .valid(packed_valid),
       .beat(packed_beat.data),
@@ -211,7 +227,7 @@ module resize
   yb_skid #(.WIDTH($bits(dst_beat_t))) dst (
       .clk, .rst,
       .in_valid(packed_valid),
-      .in_ready(advance),
+      .in_ready(packed_ready),
       .in(packed_beat),
       .out_valid(dst_TVALID),
       .out_ready(dst_TREADY),

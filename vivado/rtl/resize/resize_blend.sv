@@ -32,13 +32,13 @@ module resize_blend
 
   wire unused = &{1'b0, mix};
 
-  yb_pipe #(.WIDTH(1), .STEPS(ACROSS_LATENCY + DOWN_LATENCY)) beside_all (
+  yb_pipe #(.WIDTH($bits(ends_t)), .STEPS(ACROSS_LATENCY + DOWN_LATENCY)) beside_all (
       .clk, .advance,
       .rst(clear),
       .in_valid,
-      .in(in.mix.flags.last),
+      .in(in.mix.flags.ends),
       .out_valid(valid),
-      .out(pixel.last)
+      .out(pixel.ends)
   );
   yb_delay #(.WIDTH($bits(mix_t)), .STEPS(ACROSS_LATENCY)) beside_across (
       .clk, .advance,

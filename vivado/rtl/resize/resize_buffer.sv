@@ -47,7 +47,7 @@ module resize_buffer
     if (in_ready) {held_q, step_q} <= {in_valid, in};
     open_q <= closed || (in_ready ? new_has_rows : held_has_rows);
     if (stores) arrived_q <= arrived_q + length_t'(BYTES);
-    if (fetches && advance && step_q.mix.flags.last) drained_q <= 1'b1;
+    if (fetches && advance && step_q.mix.flags.ends.job) drained_q <= 1'b1;
     if (clear) {held_q, drained_q, arrived_q} <= '0;
   end
 

@@ -2,7 +2,7 @@
 package resize_interface_pkg;
   // No one module needs every constant.
   // verilator lint_off UNUSEDPARAM
-  localparam int INTERFACE_VERSION = 2;
+  localparam int INTERFACE_VERSION = 3;
   localparam int ADDRESS_BITS = 8;
   localparam int MAX_SIDE = 4096;
   localparam int COMPACT_COLS = 2048;
@@ -10,6 +10,7 @@ package resize_interface_pkg;
   localparam int LOAD_LOOKUP = 1;
   localparam int OPTION_SWAP = 1;
   localparam int OPTION_MAP = 2;
+  localparam int OPTION_DROP_ALPHA = 4;
   localparam int LOAD_OFFSET = 'h20;
   localparam int SOURCE_BYTES_OFFSET = 'h28;
   localparam int ROW_BYTES_OFFSET = 'h30;
@@ -25,6 +26,10 @@ package resize_interface_pkg;
   localparam int ROW_STEP_OFFSET = 'h80;
   localparam int ROW_REMAINDERS_OFFSET = 'h88;
   localparam int WHOLE_OFFSET = 'h90;
+  localparam int BAR_BEFORE_OFFSET = 'h98;
+  localparam int BAR_BETWEEN_OFFSET = 'ha0;
+  localparam int BAR_AFTER_OFFSET = 'ha8;
+  localparam int BAR_COLOUR_OFFSET = 'hb0;
   // verilator lint_on UNUSEDPARAM
 
   typedef struct packed {

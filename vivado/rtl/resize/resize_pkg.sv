@@ -43,6 +43,7 @@ package resize_pkg;
     logic [31:0] load, source_bytes, row_bytes, source_rows, target_cols, target_rows;
     logic [31:0] channels, options;
     logic [31:0] col_start, col_step, col_remainders, row_start, row_step, row_remainders, whole;
+    logic [31:0] bar_before, bar_between, bar_after, bar_colour;
   } registers_t;
 
   // A walk says how the output's positions on one axis follow from one another.
@@ -53,6 +54,14 @@ package resize_pkg;
     remainder_t  carry_above;  // a greater remainder carries when the step's is added
     whole_t      whole;
   } walk_t;
+
+  // The bars' lengths are in bytes. They lie before the first row, between rows and after the last.
+  typedef struct packed {
+    length_t leading;
+    length_t between;
+    length_t trailing;
+    colour_t colour;
+  } bars_t;
 
   // A job holds the registers while the stages run.
   typedef struct packed {
@@ -66,10 +75,12 @@ package resize_pkg;
     index_t     last_row;
     logic       has_pixels;
     logic [2:0] channels;
+    logic [2:0] out_channels;
     logic       swap;
     logic       map;
     walk_t      across;
     walk_t      down;
+    bars_t      bars;
   } job_t;
 
   // A verdict says how the input packet ended.
@@ -91,10 +102,16 @@ package resize_pkg;
     weight_t lower;
   } weights_t;
 
+  // These say what a pixel is the last one of.
   typedef struct packed {
-    logic upper_ring;
-    logic lower_ring;
-    logic last;        // of the job
+    logic row;
+    logic job;
+  } ends_t;
+
+  typedef struct packed {
+    logic  upper_ring;
+    logic  lower_ring;
+    ends_t ends;
   } flags_t;
 
   // A mix says how the four source pixels of an output pixel are blended.
@@ -118,6 +135,13 @@ package resize_pkg;
 
   typedef struct packed {
     colour_t bytes;
-    logic    last;
+    ends_t   ends;
   } pixel_t;
+
+  // A piece of the result is a pixel, or up to a beat of a bar.
+  typedef struct packed {
+    logic       is_pixel;
+    colour_t    difference;  // has the bits in which the pixel differs from the bars' colour
+    logic [4:0] length;      // in bytes
+  } piece_t;
 endpackage

@@ -29,9 +29,10 @@ module resize_plan
   // Step 0 walks the output. That it has ended is known in step 1, which then drops what follows.
   index_t next_col_q, row_q;
   spot_t x, y;
-  logic row_ends_q, walking_q, tap_valid_q, last_q;
+  logic row_ends_q, walking_q, tap_valid_q;
+  ends_t ends_q;
 
-  wire job_ends = tap_valid_q && last_q;
+  wire job_ends = tap_valid_q && ends_q.job;
   wire one_col = job.last_col == '0;
 
   resize_walk across (
@@ -54,7 +55,7 @@ module resize_plan
       next_col_q <= row_ends_q ? 1 : next_col_q + 1'b1;
       row_ends_q <= row_ends_q ? one_col : next_col_q == job.last_col;
       if (row_ends_q) row_q <= row_q + 1'b1;
-      last_q <= row_ends_q && row_q == job.last_row;
+      ends_q <= '{row: row_ends_q, job: row_ends_q && row_q == job.last_row};
       {walking_q, tap_valid_q} <= {2{walking_q && !job_ends}};
     end
     if (clear) begin
@@ -174,7 +175,7 @@ module resize_plan
       .clk, .advance,
       .rst(clear),
       .in_valid(tap_valid_q),
-      .in(flags_t'{upper_ring: top_q[0], lower_ring: top_q[0] == alone_q, last: last_q}),
+      .in(flags_t'{upper_ring: top_q[0], lower_ring: top_q[0] == alone_q, ends: ends_q}),
       .out_valid(valid),
       .out(flags)
   );

@@ -39,13 +39,13 @@ module resize_recolour
 
   assign pixel.bytes = colour_q;
 
-  yb_pipe #(.WIDTH(1), .STEPS(LATENCY)) beside (
+  yb_pipe #(.WIDTH($bits(ends_t)), .STEPS(LATENCY)) beside (
       .clk, .advance,
       .rst(clear),
       .in_valid,
-      .in(in.last),
+      .in(in.ends),
       .out_valid(valid),
-      .out(pixel.last)
+      .out(pixel.ends)
   );
 endmodule
 

@@ -48,6 +48,7 @@ module resize_sequence
           last_row: index_t'(registers.target_rows) - 1'b1,
           has_pixels: !loads && source_bytes != '0 && registers.target_rows[INDEX_BITS:0] != '0,
           channels: channels,
+          out_channels: (registers.options & OPTION_DROP_ALPHA) != 0 ? 3 : channels,
           swap: (registers.options & OPTION_SWAP) != 0,
           map: (registers.options & OPTION_MAP) != 0,
           across: walk_of(
@@ -57,7 +58,13 @@ module resize_sequence
           down: walk_of(
               position_t'(registers.row_start), position_t'(registers.row_step),
               remainders_t'(registers.row_remainders), whole_t'(registers.whole)
-          )
+          ),
+          bars: '{
+              leading: loads ? '0 : length_t'(registers.bar_before),
+              between: length_t'(registers.bar_between),
+              trailing: length_t'(registers.bar_after),
+              colour: registers.bar_colour
+          }
       };
     end
     running_q <= !rst && (running_q || start) && !finished;
