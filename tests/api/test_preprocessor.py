@@ -1,5 +1,10 @@
 """yb.Preprocessor, and the Postprocessor that undoes its letterbox."""
 
+import gc
+import pickle
+import re
+import weakref
+
 import cv2
 import numpy as np
 import pytest
@@ -65,6 +70,8 @@ def test_a_batch_array_and_a_sliver():
         ({"scale": np.nan}, "scale must be a number"),
         ({"scale": 1e38}, "mean and scale must give .* finite"),
         ({"mean": MEAN, "scale": [1] * 4}, "mean has 3 channels, but scale has 4"),
+        ({"drop_alpha": 2}, "drop_alpha"),
+        ({"drop_alpha": True, "scale": [1] * 4}, "with drop_alpha, mean and scale cannot"),
         ({"input_scale": 0}, "input_scale"),
         ({"pad_value": 256}, "pad_value"),
     ],
@@ -159,3 +166,109 @@ def test_out_may_not_overlap_the_photo(place):
     pre(out[0].view(np.uint8))
     with pytest.raises(yb.ParamError, match="out must not share memory"):
         pre(out[0].view(np.uint8), out=out)
+
+
+def filled(pre, photo):
+    buffer = pre.input_buffer(photo.shape)
+    buffer[...] = photo
+    return buffer
+
+
+@pytest.mark.parametrize("place", ["sim:kv260", "sim:pynq-z2"])
+@pytest.mark.parametrize("photo", [PHOTO, TALL])
+def test_the_fabric_writes_the_whole_input_in_place(place, photo):
+    pre, on_cpu = (letterboxer(input_scale=2**-7, place=each) for each in (place, "cpu"))
+    source, out = filled(pre, photo), pre.output_buffer()
+    pre(source, out=out)
+    for seed in (1, 2):
+        source[...] = photo // seed
+        out[...] = seed  # These dirty cache lines must not outlive the job.
+        with yb.profile() as work:
+            assert pre(source, out=out) is out
+        np.testing.assert_array_equal(out, on_cpu(photo // seed))
+        assert (work.copied_bytes, work.allocations) == (0, 0)
+        assert work.register_writes <= 6 and work.register_reads <= 2
+
+
+@pytest.mark.parametrize("input_scale", [None, 2**-7])
+@pytest.mark.parametrize("size", [(64, 48), (21, 19)])  # Most inputs of 21x19 start unaligned.
+def test_a_batch_goes_from_buffer_to_buffer(place, size, input_scale):
+    options = {"letterbox": True, "input_scale": input_scale}
+    pre, photos = (
+        yb.Preprocessor(size, place=place, **options),
+        PHOTO + np.uint8(range(18))[:, None, None, None],
+    )
+    out = pre(filled(pre, photos), out=pre.output_buffer(photos.shape))
+    np.testing.assert_array_equal(out, yb.Preprocessor(size, place="cpu", **options)(photos))
+
+
+def test_two_preprocessors_take_turns_on_the_same_buffers(place):
+    steps = (2**-7, 2**-5)
+    both = [letterboxer(input_scale=step, place=place) for step in steps]
+    expected = [letterboxer(input_scale=step, place="cpu")(PHOTO) for step in steps]
+    source, out = filled(both[0], PHOTO), both[0].output_buffer()
+    for turn in (0, 0, 1, 1, 0):
+        np.testing.assert_array_equal(both[turn](source, out=out), expected[turn])
+        both[1](TALL)
+
+
+def test_each_buffer_is_new_and_goes_with_its_last_view(place):
+    pre = letterboxer(input_scale=1, place=place)
+    source, out = filled(pre, PHOTO), pre.output_buffer()
+    assert not np.shares_memory(source, pre.input_buffer(PHOTO.shape))
+    assert not np.shares_memory(out, pre.output_buffer())
+    pre(source, out=out)
+    memory = [weakref.ref(each.base) for each in (source, out)]
+    del source, out
+    gc.collect()
+    assert [each() for each in memory] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        (5, "shape must be"),
+        ((1, 2, 3, 4, 3), "shape must be"),
+        ((0, 4, 4, 3), "each side in shape must be at least 1"),
+        ((4, 4, 2), "photo must have 1, 3 or 4 channels"),
+        ((4097, 4, 3), "photo must have sides from 1 to 4096"),
+        ((2**31, 4, 4, 3), "a buffer for that shape takes"),
+    ],
+)
+def test_bad_shapes_get_no_buffer(shape, message):
+    pre = letterboxer(place="sim")
+    for make in (pre.input_buffer, pre.output_buffer):
+        with pytest.raises(yb.ParamError, match=message):
+            make(shape)
+
+
+@pytest.mark.parametrize("input_scale", [None, 2**-7])
+def test_alpha_is_dropped(place, input_scale):
+    pre = letterboxer(drop_alpha=True, input_scale=input_scale, place=place)
+    expected = letterboxer(input_scale=input_scale, place="cpu")([PHOTO, TALL])
+    np.testing.assert_array_equal(pre([np.dstack([PHOTO, PHOTO[..., 1]]), TALL]), expected)
+
+
+@pytest.mark.parametrize("input_scale", [None, 2])
+def test_a_corner_letterbox_is_yoloxs(place, input_scale):
+    pre = yb.Preprocessor(
+        (62, 48), letterbox="corner", scale=1, input_scale=input_scale, place=place
+    )
+    canvas = np.full((2, 48, 62, 3), 114)
+    canvas[0, :23], canvas[1, :, :18] = cv2.resize(PHOTO, (62, 23)), cv2.resize(TALL, (18, 48))
+    expected = np.rint(canvas / 2).clip(max=127) if input_scale else canvas.transpose(0, 3, 1, 2)
+    np.testing.assert_array_equal(pre([PHOTO, TALL]), expected)
+
+
+@pytest.mark.parametrize("input_scale", [None, 1])
+def test_describe_says_where_each_step_runs(place, input_scale):
+    pre = letterboxer(input_scale=input_scale, place=place)
+    painter = place if input_scale else "cpu"
+    assert re.search(rf"\nresize +{place} .*\nscale and pad +{painter} ", pre.describe())
+    assert ("no float32" in pre.describe()) == (place != "cpu" and not input_scale)
+
+
+def test_a_used_preprocessor_pickles(place):
+    pre = letterboxer(input_scale=1 / 64, place=place)
+    expected = pre(PHOTO)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(pre))(PHOTO), expected)

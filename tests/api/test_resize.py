@@ -9,6 +9,7 @@ from PIL import Image
 
 import yolobox as yb
 from benches import resize_jobs as jobs
+from yolobox.cpu import native
 from yolobox.cpu import resize as cpu_resize
 from yolobox.ops.backends import open_backend
 from yolobox.places import resolve
@@ -37,6 +38,7 @@ IMAGE = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
 def place(request, monkeypatch):
     if "without" in request.param:
         monkeypatch.setattr(cpu_resize, "if_installed", lambda name: None)
+        monkeypatch.setattr(native, "active", None)
     return request.param.split()[0]
 
 
@@ -91,6 +93,23 @@ def test_swap_and_lookup(place):
         if spec.lookup:
             lookup = np.frombuffer(spec.lookup, np.uint8).reshape(256, -1)
             expected = lookup[expected, np.arange(spec.channels)]
+        out = np.empty(spec.out_shape, np.uint8)
+        open_backend(resolve(place)).prepare_resize(spec)(image, out)
+        assert np.array_equal(out, expected), spec
+
+
+def test_bars_and_a_dropped_alpha(place):
+    rng = np.random.default_rng(6)
+    for spec in (jobs.random_letterbox(rng, 40) for _ in range(100)):
+        image, (left, top, right, bottom, value) = jobs.random_image(rng, spec), spec.bars
+        pixels = opencv(image, (spec.out_cols, spec.out_rows)).reshape(spec.bare().out_shape)
+        expected = np.pad(pixels, [(top, bottom), (left, right), (0, 0)], constant_values=value)
+        if spec.swap_rb:
+            expected[..., [0, 2]] = expected[..., [2, 0]]
+        expected = expected[..., : 3 if spec.drop_alpha else 4]
+        if spec.lookup:
+            lookup = np.frombuffer(spec.lookup, np.uint8).reshape(256, -1)
+            expected = lookup[expected, np.arange(expected.shape[2])]
         out = np.empty(spec.out_shape, np.uint8)
         open_backend(resolve(place)).prepare_resize(spec)(image, out)
         assert np.array_equal(out, expected), spec

@@ -16,6 +16,7 @@ from yolobox.golden import resize as golden
 from yolobox.hw.resize_jobs import packet_bytes
 from yolobox.sim.design import KERNELS
 from yolobox.sim.faults import Fault
+from yolobox.spec.resize import Bars
 
 # Cycles from a job's start to the trailer of a single pixel, by the bytes of the bus.
 LATENCY = {8: 28, 16: 27}
@@ -104,6 +105,24 @@ def test_any_channels_and_colours_keep_to_the_rule_and_the_latency(kernel):
         assert checked_work(kernel, spec).cycles <= most, spec
 
 
+def test_letterboxes_keep_to_the_rule_and_the_latency(kernel):
+    rng = np.random.default_rng(4)
+    for spec in [*jobs.LETTERBOXES, *(jobs.random_letterbox(rng, 100) for _ in range(100))]:
+        spec = dataclasses.replace(spec, lookup=None)
+        cycles = checked_work(kernel, spec).cycles
+        rule = jobs.cycle_rule(spec, kernel.bus_bytes) + LATENCY[kernel.bus_bytes]
+        assert cycles <= rule, spec
+
+
+@pytest.mark.slow
+def test_a_camera_frame_keeps_to_the_rule_from_the_first_call(kernel):
+    spec = jobs.spec_of((1920, 1080), (640, 360), bars=Bars(0, 140, 0, 140, 114))
+    kernel.reset()
+    cycles, limit = checked_work(kernel, spec).cycles, jobs.limit_of(spec, kernel.bus_bytes)
+    print(f"1080p to a letterbox of 640: {cycles:,} cycles; the limit is {limit:,.0f}")
+    assert limit <= cycles <= jobs.cycle_rule(spec, kernel.bus_bytes)
+
+
 def test_a_repeated_size_sends_the_image_alone(kernel):
     spec = jobs.spec_of((61, 47), (33, 20), swap_rb=True, lookup=bytes(range(256)) * 3)
     checked_work(kernel, spec)
@@ -157,6 +176,18 @@ def test_an_image_beyond_the_dmas_limit_runs_in_bands(place, source, target, in_
     image = on_device(kernel, image_of(spec)) if in_place else None
     assert max(spec.nbytes, spec.out_nbytes) > kernel.max_transfer
     checked_work(kernel, spec, image)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_letterbox_beyond_the_dmas_limit_runs_in_bands(place, in_place):
+    kernel = small_board(place, dma_length_bits=14)
+    spec = jobs.spec_of((81, 150), (77, 90), bars=Bars(5, 170, 3, 171, 114))
+    image = on_device(kernel, image_of(spec))
+    out = device_array(kernel, spec.out_shape) if in_place else np.empty(spec.out_shape, np.uint8)
+    with yb.profile() as work:
+        kernel.resize(image, out, spec)
+    assert np.array_equal(out, golden.resize(image, spec))
+    assert work.copied_bytes == (0 if in_place else out.nbytes)
 
 
 def test_a_band_rounds_as_the_whole_image_does(place):

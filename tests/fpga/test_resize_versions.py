@@ -1,15 +1,49 @@
-"""The driver refuses a resize kernel whose interface it does not know."""
+"""The driver gives the same result with every build of the kernel that it knows."""
 
+import numpy as np
 import pytest
 
 import yolobox as yb
+from benches import resize_jobs as jobs
+from released import release
 from sim.echo import open_board
-from yolobox.fpga.resize import Resize
-from yolobox.sim.design import KERNELS
+from yolobox.fpga import buffers
+from yolobox.fpga.resize import FpgaResizer, Resize
+from yolobox.golden import resize as golden
+from yolobox.sim.design import KERNELS, KernelDesign
 
 
-def test_a_later_version_is_refused(monkeypatch):
-    monkeypatch.setattr(Resize, "newest_version", 1)
+def checked_places(kernel, spec):
+    """Resize into a device buffer and compare with the model. Gives the place of each step."""
+    image = jobs.random_image(np.random.default_rng(spec.nbytes), spec)
+    out = buffers.allocate(kernel.device, spec.out_nbytes)[: spec.out_nbytes]
+    resizer = FpgaResizer(lambda: kernel, "board", spec)
+    with yb.profile() as work:
+        resizer(image, out)
+    assert out.tobytes() == golden.resize(image, spec).tobytes(), spec
+    places = [step.place for step in resizer.steps()]
+    assert bool(work.cycles) == ("board" in places)
+    return places
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("board", "length_bits"), [("kv260", 26), ("pynq-z2", 14)])
+def test_the_released_rtl_leaves_bars_and_alpha_to_the_cpu(tmp_path, board, length_bits):
+    design = KernelDesign("resize", release.unpack(tmp_path, "vivado/rtl") / "vivado/rtl", 8)
+    kernel = open_board(board, [design], dma_length_bits=length_bits).kernel(Resize)
+    assert kernel.version == 2
+    rng = np.random.default_rng(1)
+    for _ in range(40):
+        assert "cpu" not in checked_places(kernel, jobs.random_spec(rng, 200))
+        spec = jobs.random_letterbox(rng, 200)
+        places = checked_places(kernel, spec)
+        assert (places == ["board", "cpu"]) == (spec.has_bars or spec.drop_alpha)
+
+
+@pytest.mark.parametrize("known", [2, 4])
+def test_an_unknown_version_is_refused(monkeypatch, known):
+    monkeypatch.setattr(Resize, "oldest_version", known)
+    monkeypatch.setattr(Resize, "newest_version", known)
     overlay = open_board(kernels=KERNELS)
-    with pytest.raises(yb.DeviceError, match="its version number is 2, not"):
+    with pytest.raises(yb.DeviceError, match=f"its version number is 3, not {known}"):
         overlay.kernel(Resize)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import math
 from collections.abc import Callable, Iterator
@@ -12,8 +13,9 @@ import numpy as np
 
 from .. import profiling
 from ..backend import Step
+from ..cpu.resize import CpuResizer, paint_step, painter
 from ..errors import DeviceError
-from ..golden.resize import paint
+from ..golden import resize as golden
 from ..hw import resize_jobs
 from ..hw.control import TRAILER, KernelId
 from ..hw.resize import INTERFACE_VERSION, MAX_SIDE, REGISTERS
@@ -21,8 +23,8 @@ from ..hw.resize_jobs import Band, Limit, packet_bytes
 from ..places import Place
 from ..spec import Array
 from ..spec.resize import ResizeSpec
-from .buffers import SPARE_BYTES, Span, Staging, locate, owner
-from .job import Job
+from .buffers import SPARE_BYTES, Recent, Span, Staging, locate, owner
+from .job import Job, Trial
 from .kernel import StreamKernel
 
 _log = logging.getLogger(__name__)
@@ -44,6 +46,24 @@ class Resize(StreamKernel):
     def __init__(self, description: dict[str, Any]) -> None:
         super().__init__(description)
         self._source, self._target = Staging(self.device), Staging(self.device, for_results=True)
+        self._recent: Recent[tuple[ResizeSpec, Job]] = Recent(self.device)
+
+    def trial(self) -> Trial:
+        spec = ResizeSpec(5, 7, 3, 4, 4)  # The result is a whole number of beats.
+        image = (np.arange(spec.nbytes) * 37).astype(np.uint8).reshape(spec.shape)
+        limit = Limit(self.max_transfer)
+        (band,) = resize_jobs.bands(spec, limit, limit, self.bus_bytes)
+        return Trial(band.writes, image.tobytes(), golden.resize(image, spec).tobytes())
+
+    def repeat(self, image: Array, out: Array, spec: ResizeSpec) -> bool:
+        """Run the job that last took these very arrays in place, if there is one for this spec."""
+        recent = self._recent.get((image, out))
+        if recent is None or recent[0] is not spec:
+            return False
+        with self.lock:
+            self._load(spec.lookup)
+            self.run(recent[1])
+        return True
 
     def resize(self, image: Array, out: Array, spec: ResizeSpec) -> None:
         """As `backend.Resizer`, for a spec that the kernel can do alone."""
@@ -77,11 +97,13 @@ class Resize(StreamKernel):
             )
         _log.debug("%s in %d jobs", spec, len(bands))
         self._load(spec.lookup)
-        if source is None and (chunk := owner(image)[1]):
-            chunk.refresh()
+        if source is None:
+            _cpu_reading(image)
         with target.chunk.device_write() if target and target.chunk else contextlib.nullcontext():
             for band in bands:  # In this order, each overwrites the trailer of the one before.
-                self._run_band(image, out, band, source, target)
+                job = self._run_band(image, out, band, source, target)
+        if len(bands) == 1 and source and target and not target.chunk:
+            self._recent.put((image, out), (spec, job))
 
     def _limit(self, span: Span | None, row_bytes: int, most: int) -> Limit:
         if span is None:
@@ -98,38 +120,87 @@ class Resize(StreamKernel):
 
     def _run_band(
         self, image: Array, out: Array, band: Band, source: Span | None, target: Span | None
-    ) -> None:
+    ) -> Job:
         nbytes = packet_bytes(len(band.result), self.bus_bytes)
         into = target.part(band.result.start, nbytes) if target else self._target.reserve(nbytes)
-        if source:
+        if not band.rows:  # The band lies wholly in a bar.
+            source = None
+        elif source:
             source = source.part(band.source.start, len(band.source))
         else:
             source = self._source.fill(image[band.rows.start : band.rows.stop])
         unread = bool(target and target.chunk)
-        self.run(Job(band.writes, source, into, nbytes - TRAILER.itemsize, unread=unread))
+        job = Job(band.writes, source, into, nbytes - TRAILER.itemsize, unread=unread)
+        self.run(job)
         if target is None:
-            with self.cpu_writing(out):
+            with self.cpu_writing(out), profiling.timed("copy"):
                 part: Array = np.ndarray(len(band.result), np.uint8, out, band.result.start)
                 part[:] = into.array[: part.nbytes]
             profiling.count(copied_bytes=part.nbytes)
+        return job
 
 
 class FpgaResizer:
-    """Implements `backend.Resizer`. The arrays may be views of a pool's chunks, in any state."""
+    """Implements `backend.Resizer`. The arrays may be views of a pool's chunks, in any state.
+
+    What the kernel can do is asked at each call, since a download may bring another build.
+    """
 
     def __init__(self, kernel: Callable[[], Resize], place: Place, spec: ResizeSpec) -> None:
         self._kernel, self._place, self._spec = kernel, place, spec
-        self._paints = spec.planar or any(spec.bars[:4])
 
     def __call__(self, image: Array, out: Array) -> None:
-        spec = self._spec
-        if not self._paints:
-            return self._kernel().resize(image, out, spec)
-        pixels = np.empty(spec.bare().out_shape, np.uint8)
-        self._kernel().resize(image, pixels, spec.bare())
-        with self._kernel().cpu_writing(out):
-            paint(pixels, out, spec)
+        kernel, spec = self._kernel(), self._spec
+        if kernel.repeat(image, out, spec):
+            return
+        if self._too_wide(kernel):
+            _cpu_reading(image)
+            with kernel.cpu_writing(out):
+                self._on_cpu(image, out)
+        elif self._cannot_paint(kernel):
+            bare = spec.bare()
+            pixels = np.empty(bare.out_shape, np.uint8)
+            kernel.resize(image, pixels, bare)
+            with kernel.cpu_writing(out), profiling.timed("cpu"):
+                self._paint(pixels, out)
+        else:
+            kernel.resize(image, out, spec)
 
     def steps(self) -> list[Step]:
-        painting = [Step("scale and pad", "cpu", "the kernel makes no floats and no bars")]
-        return [Step("resize", str(self._place), "it has the kernel"), *painting * self._paints]
+        kernel, place = self._kernel(), str(self._place)
+        if why := self._too_wide(kernel):
+            resize, *others = self._on_cpu.steps()
+            return [resize._replace(why=f"{resize.why}, since {why}"), *others]
+        resize = Step("resize", place, "the kernel takes rows this long")
+        if why := self._cannot_paint(kernel):
+            return [resize, paint_step(f", since {why}")]
+        paint = Step("scale and pad", place, "in the same job")
+        return [resize] if self._spec == self._spec.bare() else [resize, paint]
+
+    @functools.cached_property
+    def _on_cpu(self) -> CpuResizer:
+        return CpuResizer(self._spec)
+
+    @functools.cached_property
+    def _paint(self) -> Callable[[Array, Array], object]:
+        return painter(self._spec)
+
+    def _too_wide(self, kernel: Resize) -> str | None:
+        """The reason, if the kernel cannot take the image's rows."""
+        most = 4 * kernel.capacity  # It counts pixels of four channels.
+        if self._spec.row_bytes > most:
+            return f"this build of the kernel takes rows of up to {most:,} bytes"
+        return None
+
+    def _cannot_paint(self, kernel: Resize) -> str | None:
+        """The reason, if the kernel cannot make the whole result."""
+        if self._spec.planar:
+            return "the kernel makes no float32"
+        if kernel.version < 3 and (self._spec.has_bars or self._spec.drop_alpha):
+            return "a kernel of interface 2 paints no bars and drops no channel"
+        return None
+
+
+def _cpu_reading(image: Array) -> None:
+    if chunk := owner(image)[1]:
+        chunk.refresh()

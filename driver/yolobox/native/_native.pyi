@@ -48,5 +48,24 @@ class Executor:
     def counts(self) -> tuple[dict[str, int], dict[str, float], int]:
         """The last job's counters, seconds and simulated cycles."""
 
+class Painter:
+    """Swaps, scales and frames resized pixels in one pass. Sizes are rows, then columns."""
+
+    vectorised: bool
+    def __init__(
+        self,
+        size: Sequence[int],
+        whole: Sequence[int],
+        corner: Sequence[int],
+        channels: int,
+        order: Sequence[int],
+        planar: bool,
+        bar_value: int,
+        mean: Sequence[float],
+        gain: Sequence[float],
+        table: Array,
+    ) -> None: ...
+    def __call__(self, pixels: Array, out: Array) -> None: ...
+
 def variants() -> list[Kernels]:
     """The kernels that this CPU can run, fastest first."""

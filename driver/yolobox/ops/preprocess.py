@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import logging
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,17 +16,25 @@ from .. import places
 from ..backend import Resizer, Step
 from ..errors import ParamError
 from ..spec import Array, head_checks
-from ..spec.fit import Fit
+from ..spec.fit import Fit, Letterbox, checked_letterbox
 from ..spec.resize import Bars, ResizeSpec, Scaling
 from ..support import checks
-from ..support.images import checked_image
+from ..support.images import checked_image, image_shape
+from ..support.text import table
 from . import resize as resize_checks
-from .backends import open_backend
 from .prepared import Prepared
 
 log = logging.getLogger(__name__)
 
 _KEPT_SHAPES = 32
+_UINT8 = np.dtype(np.uint8)
+
+
+class _Ready(NamedTuple):
+    """All that is worked out for photos of one shape."""
+
+    resizer: Resizer
+    shape: tuple[int, ...]  # This is the network's input for one photo, so it starts with 1.
 
 
 class Preprocessor(Prepared):
@@ -38,9 +47,12 @@ class Preprocessor(Prepared):
     size
         The (width, height) of the network's input.
     letterbox
-        Keep the photo's shape and pad it. Give the `Postprocessor` `letterbox=True` too.
+        True keeps the photo's shape and centres it between bars; "corner" puts it at the top left.
+        Give the `Postprocessor` the same.
     swap_rb
         Exchange the first and third channels, as from OpenCV's BGR to RGB.
+    drop_alpha
+        Give three channels for a photo that has four.
     mean, scale
         One number, or one for each channel of the result.
     input_scale
@@ -56,8 +68,9 @@ class Preprocessor(Prepared):
         self,
         size: tuple[int, int],
         *,
-        letterbox: bool = False,
+        letterbox: Letterbox = False,
         swap_rb: bool = False,
+        drop_alpha: bool = False,
         mean: ArrayLike = 0.0,
         scale: ArrayLike = 1 / 255,
         input_scale: float | None = None,
@@ -66,13 +79,15 @@ class Preprocessor(Prepared):
     ) -> None:
         self._place = places.resolve(place)
         self._size = resize_checks.checked_size(size, self._place)
-        self._letterbox = checks.flag("letterbox", letterbox)
+        self._letterbox = checked_letterbox(letterbox)
         self._swap_rb = checks.flag("swap_rb", swap_rb)
+        self._drop_alpha = checks.flag("drop_alpha", drop_alpha)
         self._pad_value = checks.integer("pad_value", pad_value, 0, 255)
         self._scaling = _checked_scaling(mean, scale, input_scale)
+        if self._drop_alpha and len(self._scaling.mean) == 4:
+            raise ParamError("with drop_alpha, mean and scale cannot have 4 channels")
         self._dtype = np.dtype(np.float32 if input_scale is None else np.int8)
-        self._backend = open_backend(self._place)
-        self._resizers: dict[tuple[int, ...], tuple[Resizer, tuple[int, ...]]] = {}
+        _ = self._backend  # A place that cannot be opened is reported now, not at the first photo.
 
     @property
     def size(self) -> tuple[int, int]:
@@ -90,15 +105,35 @@ class Preprocessor(Prepared):
 
     def output_shape(self, shape: Sequence[int]) -> tuple[int, ...]:
         """The shape of the network's input for a photo, or a batch [N, H, W, C], of this shape."""
-        images = shape[0] if len(shape) == 4 else 1
-        return images, *self._prepare("photo", tuple(shape[-3:]))[1]
+        images, ready = self._for_shape(shape)
+        return images, *ready.shape[1:]
 
     def steps(self, shape: Sequence[int]) -> list[Step]:
         """What a call does to a photo of this shape, where each part runs, and why there."""
-        return self._prepare("photo", tuple(shape[-3:]))[0].steps()
+        return self._for_shape(shape)[1].resizer.steps()
+
+    def describe(self, shape: Sequence[int] | None = None) -> str:
+        """A table of `steps`. By default it is for the photo shape that was last prepared."""
+        if shape is None:
+            shape = next(reversed(self._ready), self._usual_shape())
+        return table([("step", "runs on", "why"), *self.steps(shape)])
+
+    def input_buffer(self, shape: Sequence[int]) -> Array:
+        """A new uint8 array for a photo or a batch, which a call reads with no copy."""
+        self._for_shape(shape)
+        return self._allocate(_checked_shape(shape), _UINT8)
+
+    def output_buffer(self, shape: Sequence[int] | None = None) -> Array:
+        """A new array for `out`, which the fabric writes in place.
+
+        `shape` is that of the photo or batch. Only its channels and its number of photos matter.
+        By default it is one photo with three channels, or with as many as `mean` and `scale`.
+        """
+        made = self.output_shape(self._usual_shape() if shape is None else shape)
+        return self._allocate(made, self._dtype)
 
     def __repr__(self) -> str:
-        fit = "letterbox" if self._letterbox else "stretch"
+        fit = {False: "stretch", True: "letterbox", "corner": "corner letterbox"}[self._letterbox]
         kind = "int8 NHWC" if self._dtype == np.int8 else "float32 NCHW"
         return f"<Preprocessor on {self._place}: {fit} to {self._size[0]}x{self._size[1]}, {kind}>"
 
@@ -107,14 +142,20 @@ class Preprocessor(Prepared):
 
         With `out`, the input is written to that C-contiguous array, which is returned.
         """
+        if isinstance(photos, np.ndarray) and photos.dtype == _UINT8:
+            ready = self._ready.get(photos.shape)
+            if ready is not None:  # A photo of this shape has passed every check before.
+                out = self._checked_out(out, ready.shape, (photos,))
+                ready.resizer(photos, out)
+                return out
         images = _checked_photos(photos)
+        counts = sorted({self._kept_channels(image.shape[2]) for image in images.values()})
+        if len(counts) > 1:
+            raise ParamError(f"photos must all have the same number of channels, not {counts}")
         prepared = [self._prepare(name, image.shape) for name, image in images.items()]
-        shape = (len(images), *prepared[0][1])
+        shape = (len(images), *prepared[0].shape[1:])
         checks.tensor_size("the network's input", self._dtype.itemsize * math.prod(shape))
-        if out is None:
-            out = np.empty(shape, self._dtype)
-        else:
-            _check_out(out, shape, self._dtype, images)
+        out = self._checked_out(out, shape, images.values())
         self._fill(list(images.values()), out)
         return out
 
@@ -126,27 +167,65 @@ class Preprocessor(Prepared):
             resizer(image, rest)
             rest = rest[self._dtype.itemsize * math.prod(shape) :]
 
-    def _prepare(self, name: str, shape: tuple[int, ...]) -> tuple[Resizer, tuple[int, ...]]:
-        """The resizer for photos of this shape, and the shape of what it makes of one."""
-        prepared = self._resizers.get(shape)
-        if prepared is None:
+    def _checked_out(self, out: object, shape: tuple[int, ...], images: Iterable[Array]) -> Array:
+        dtype = self._dtype
+        if out is None:
+            return np.empty(shape, dtype)
+        if not isinstance(out, np.ndarray) or out.shape != shape or out.dtype != dtype:
+            got = f"{out.dtype} {out.shape}" if isinstance(out, np.ndarray) else checks.show(out)
+            raise ParamError(f"out must be an array of {dtype} with shape {shape}, not {got}")
+        if not out.flags.carray:
+            raise ParamError("out must be writable, C-contiguous and aligned")
+        for image in images:
+            if np.may_share_memory(out, image):
+                raise ParamError("out must not share memory with a photo")
+        return out
+
+    def _allocate(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        nbytes = dtype.itemsize * math.prod(shape)
+        checks.tensor_size("a buffer for that shape", nbytes)
+        return self._backend.allocate(nbytes)[:nbytes].view(dtype).reshape(shape)
+
+    def _kept_channels(self, channels: int) -> int:
+        return min(channels, 3) if self._drop_alpha else channels
+
+    def _usual_shape(self) -> tuple[int, ...]:
+        return self._size[1], self._size[0], max(len(self._scaling.mean), 3)
+
+    def _for_shape(self, shape: Sequence[int]) -> tuple[int, _Ready]:
+        """The number of photos in an array of a caller's shape, and what serves each of them."""
+        sides = _checked_shape(shape)
+        ready = self._prepare("photo", image_shape("photo", sides[-3:]))
+        return sides[0] if len(sides) == 4 else 1, ready
+
+    @functools.cached_property
+    def _ready(self) -> dict[tuple[int, ...], _Ready]:
+        return {}
+
+    def _prepare(self, name: str, shape: tuple[int, ...]) -> _Ready:
+        ready = self._ready.get(shape)
+        if ready is None:
             spec = self._spec(name, shape)
             log.debug("photos on %s: %s", self._place, spec)
             height, width, channels = spec.out_shape
             made = (channels, height, width) if spec.planar else spec.out_shape
-            if len(self._resizers) >= _KEPT_SHAPES:
-                self._resizers.clear()
-            prepared = self._resizers[shape] = self._backend.prepare_resize(spec), made
-        return prepared
+            if len(self._ready) >= _KEPT_SHAPES:
+                self._ready.clear()
+            ready = self._ready[shape] = _Ready(self._backend.prepare_resize(spec), (1, *made))
+        return ready
 
     def _spec(self, name: str, shape: tuple[int, ...]) -> ResizeSpec:
         spec = resize_checks.fit(name, shape, self._size, self._place)
         mean, scale, step = self._scaling
-        if len(mean) not in (1, spec.channels):
+        channels = self._kept_channels(spec.channels)
+        if len(mean) not in (1, channels):
             raise ParamError(
-                f"{name} must have the {len(mean)} channels of mean and scale, not {spec.channels}"
+                f"{name} must have the {len(mean)} channels of mean and scale, not {channels}"
             )
-        repeats = spec.channels // len(mean)
+        checks.tensor_size(
+            "the network's input", self._dtype.itemsize * channels * math.prod(self._size)
+        )
+        repeats = channels // len(mean)
         scaling = Scaling(mean * repeats, scale * repeats, step)
         at = Fit.of((spec.cols, spec.rows), self._size, self._letterbox)
         right, bottom = spec.out_cols - at.left - at.width, spec.out_rows - at.top - at.height
@@ -158,6 +237,7 @@ class Preprocessor(Prepared):
             lookup=None if step is None else scaling.table().tobytes(),
             bars=Bars(at.left, at.top, right, bottom, self._pad_value),
             scaling=scaling,
+            drop_alpha=channels < spec.channels,
         )
 
 
@@ -170,22 +250,16 @@ def _checked_photos(photos: object) -> dict[str, Array]:
     images = {name: checked_image(name, photo) for name, photo in named.items()}
     if not images:
         raise ParamError("photos must hold at least one photo")
-    counts = sorted({image.shape[2] for image in images.values()})
-    if len(counts) > 1:
-        raise ParamError(f"photos must all have the same number of channels, not {counts}")
     return images
 
 
-def _check_out(
-    out: object, shape: tuple[int, ...], dtype: object, images: dict[str, Array]
-) -> None:
-    if not isinstance(out, np.ndarray) or out.shape != shape or out.dtype != dtype:
-        got = f"{out.dtype} {out.shape}" if isinstance(out, np.ndarray) else checks.show(out)
-        raise ParamError(f"out must be an array of {dtype} with shape {shape}, not {got}")
-    if not out.flags.carray:
-        raise ParamError("out must be writable, C-contiguous and aligned")
-    if any(np.may_share_memory(out, image) for image in images.values()):
-        raise ParamError("out must not share memory with a photo")
+def _checked_shape(shape: object) -> tuple[int, ...]:
+    sides = shape.tolist() if isinstance(shape, np.ndarray) else shape
+    if not isinstance(sides, tuple | list) or len(sides) not in (2, 3, 4):
+        raise ParamError(
+            f"shape must be (H, W), (H, W, C) or (N, H, W, C), not {checks.show(shape)}"
+        )
+    return tuple(checks.integer("each side in shape", side, 1) for side in sides)
 
 
 def _checked_scaling(mean: ArrayLike, scale: ArrayLike, input_scale: float | None) -> Scaling:

@@ -195,6 +195,8 @@ Settings settings_of(const py::dict& fields) {
   return settings;
 }
 
+void bind_paint(py::module_& module);
+
 }  // namespace yolobox
 
 PYBIND11_MODULE(_native, module) {
@@ -207,4 +209,5 @@ PYBIND11_MODULE(_native, module) {
   }
   bind_cpu(module);
   bind_executor(module);
+  bind_paint(module);
 }
