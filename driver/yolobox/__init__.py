@@ -1,6 +1,7 @@
 """YOLO post-processing on a PYNQ board, at the speed of the memory bus."""
 
 from .detections import Detections
+from .detector.detector import Detector
 from .errors import DeviceError, Error, GraphError, ParamError
 from .graph.context import Context, devices
 from .graph.graph import Graph
@@ -25,6 +26,7 @@ __all__ = [
     "CPUPlace",
     "Context",
     "Detections",
+    "Detector",
     "DeviceError",
     "Error",
     "FPGAPlace",

@@ -18,6 +18,7 @@ from ..support.optional import require
 
 HEADS = Path(__file__).with_name("grace_hopper.npz")
 NAMES = Path(__file__).with_name("coco.names")
+TOY_MODELS = {task: Path(__file__).with_name(f"toy_{task}.onnx") for task in ("segment", "pose")}
 
 _CLASS_NUM = 80
 
@@ -43,7 +44,7 @@ def overlay(place: places.Place | str | None = None) -> Any:
 
     None takes $YOLOBOX_PLACE, else the FPGA on a board, else the simulated board.
     """
-    from ..fpga.overlay import open_overlay  # here, since the CPU place needs NumPy alone
+    from ..fpga.overlay import open_overlay  # The CPU place needs NumPy alone.
     from ..fpga.pynq_api import Overlay
 
     if place is None and not os.environ.get("YOLOBOX_PLACE", "").strip():

@@ -1,1 +1,1 @@
-"""The networks that yolobox can drive."""
+"""`Detector`, and the networks that it can drive."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +18,10 @@ from ..spec import Array
 from ..support import checks
 from ..support.files import FilePath, reading
 from ..support.optional import require
+from . import network as loaded
 
-_VERSION = struct.Struct("<3i")  # major, minor, revision; a count of images seen follows
+_PURPOSE = "running a Darknet network"
+_VERSION = struct.Struct("<3i")  # These are major, minor and revision; a count of images follows.
 
 # Settings that change a layer's output in Darknet and that OpenCV would ignore, with the value
 # at which they change nothing.
@@ -39,53 +43,58 @@ _UNSUPPORTED = {
 }
 
 
-class Backbone:
+class Backbone(loaded.Network):
     """Turns a network's input into head tensors, in the order of the cfg's [yolo] sections."""
 
+    runs_on = "cpu", "OpenCV"
+
     def __init__(self, network: Network, weights: FilePath) -> None:
-        self._cv2 = require("cv2", "running a Darknet network")
-        self._network = network
-        if network.input.channels not in (1, 3):
-            raise ParamError(f"{network.path} takes {network.input.channels} channels, not 1 or 3")
+        require("cv2", _PURPOSE)
+        self.name, (self.channels, height, width) = str(network.path), network.input
+        if self.channels not in (1, 3):
+            raise ParamError(f"{network.path} takes {self.channels} channels, not 1 or 3")
         largest = max(network.input, *(layer.output for layer in network.layers), key=math.prod)
         checks.tensor_size(f"a layer of {network.path}", 4 * math.prod(largest))
-        cfg = np.frombuffer(_opencv_cfg(network).encode(), np.uint8)
-        values = np.frombuffer(_read_weights(weights, network), np.uint8)
-        with self._opencv_errors():
-            self._net = self._cv2.dnn.readNetFromDarknet(cfg, values)
-        self._outputs = [
-            f"identity_{index}"
-            for index, layer in enumerate(network.layers)
-            if layer.section.kind == "yolo"
-        ]
+        heads = {i: each for i, each in enumerate(network.layers) if each.section.kind == "yolo"}
+        self.size, self.shapes = (width, height), [(1, *each.output) for each in heads.values()]
+        self.dtypes = [np.dtype(np.float32)] * len(heads)
+        self._outputs = [f"identity_{index}" for index in heads]
+        self._files = _opencv_cfg(network).encode(), _read_weights(weights, network)
+        _ = self._session  # What OpenCV cannot read is reported now.
 
     def in_colours(self, photo: Array) -> Array:
         """An RGB uint8 photo as it is, or in grey for a network with one channel."""
-        if self._network.input.channels == 1:
-            photo = self._cv2.cvtColor(photo, self._cv2.COLOR_RGB2GRAY)
+        if self.channels == 1:
+            cv2 = require("cv2", _PURPOSE)
+            photo = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
         return photo
 
     def __call__(self, x: Array) -> list[Array]:
         """The float32 NCHW logits for an input as `Preprocessor` makes it by default."""
         with self._opencv_errors():
-            self._net.setInput(x)
-            return list(self._net.forward(self._outputs))
+            self._session.setInput(x)
+            return list(self._session.forward(self._outputs))
+
+    @functools.cached_property
+    def _session(self) -> Any:
+        with self._opencv_errors() as cv2:
+            return cv2.dnn.readNetFromDarknet(*(np.frombuffer(x, np.uint8) for x in self._files))
 
     @contextmanager
-    def _opencv_errors(self) -> Iterator[None]:
-        cv2 = self._cv2
+    def _opencv_errors(self) -> Iterator[Any]:
+        cv2 = require("cv2", _PURPOSE)
         if not hasattr(cv2.dnn, "readNetFromDarknet"):
             raise Error(
                 f"OpenCV {cv2.__version__} cannot read Darknet models: "
                 "pip install 'pynq-yolobox[detect]'"
             )
-        logging = getattr(cv2.utils, "logging", cv2)  # older releases have it at the top
-        level = logging.setLogLevel(0)  # else it also prints what it raises
+        logging = getattr(cv2.utils, "logging", cv2)  # Older releases have it at the top.
+        level = logging.setLogLevel(0)  # Otherwise it also prints what it raises.
         try:
-            yield
+            yield cv2
         except cv2.error as error:
             cause = " ".join(str(error.err).split())
-            raise ParamError(f"OpenCV cannot run {self._network.path}: {cause}") from error
+            raise ParamError(f"OpenCV cannot run {self.name}: {cause}") from error
         finally:
             logging.setLogLevel(level)
 
@@ -100,7 +109,7 @@ def _opencv_cfg(network: Network) -> str:
         _check_supported(layer)
         settings = dict(layer.settings)
         if squared and following == "yolo" and settings.get("activation") == "logistic":
-            settings["activation"] = "linear"  # the decoder applies the sigmoid
+            settings["activation"] = "linear"  # The decoder applies the sigmoid.
         lines.append("[dropout]" if layer.section.kind == "yolo" else f"[{layer.section.kind}]")
         lines += [f"{key}={value}" for key, value in settings.items()]
     return "\n".join(lines)
@@ -117,7 +126,7 @@ def _check_supported(layer: Layer) -> None:
 
 def _read_weights(path: FilePath, network: Network) -> bytes:
     """The file, if it is as long as the network needs. OpenCV would take any length."""
-    with reading("weights", path) as file:
+    with reading("weights", path, regular=True) as file:
         size = os.fstat(file.fileno()).st_size
         major, minor, _ = _VERSION.unpack(file.read(_VERSION.size).ljust(_VERSION.size, b"\0"))
         if not (0 <= major < 1000 and 0 <= minor < 1000):
