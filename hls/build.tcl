@@ -1,5 +1,5 @@
 # Simulates, synthesises and exports one kernel with Vitis HLS, as the project ./KERNEL.
-# scripts/build_overlay.py runs it, and then checks the loops' II and the registers' offsets.
+# scripts/build_hls.py runs it, and then checks the loops and the registers' offsets.
 # The settings come in YOLOBOX_ variables, since vitis-run passes a script no arguments.
 
 set folder [file dirname [file normalize [info script]]]
@@ -20,6 +20,9 @@ if {[catch {
 
     csim_design -argv $env(YOLOBOX_JOBS)
     csynth_design
+    if {$env(YOLOBOX_COSIM)} {
+        cosim_design -rtl verilog -argv $env(YOLOBOX_JOBS)
+    }
     export_design -format ip_catalog
 } message]} {
     puts "ERROR: $message"

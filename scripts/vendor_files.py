@@ -18,7 +18,7 @@ _CLOCK_ENABLE = {
 
 
 class BuildError(Exception):
-    """Why there is no overlay, in one line."""
+    """Why a build has stopped, in one line."""
 
 
 def check_loops(log: Path) -> None:
@@ -40,6 +40,44 @@ def check_clock(log: Path) -> None:
     warning = re.search(r"\[HLS 200-(?:871|887)\].*", log.read_text(errors="replace"))
     if warning:
         raise BuildError(f"a loop misses the clock: try a lower CLOCK_MHZ; {warning[0]}; see {log}")
+
+
+def estimates(report: Path) -> list[str]:
+    """The clock period, latency and resources in Vitis's synthesis report, as lines of text."""
+    root = _parse(report)
+
+    def value(path: str) -> str:
+        return root.findtext(path) or "?"
+
+    period = value("PerformanceEstimates/SummaryOfTimingAnalysis/EstimatedClockPeriod")
+    worst = value("PerformanceEstimates/SummaryOfOverallLatency/Worst-caseLatency")
+    latency = f"at most {worst} cycles" if worst.isdigit() else "set by the job"
+    resources = (
+        f"{value(f'AreaEstimates/Resources/{name}')} of "
+        f"{value(f'AreaEstimates/AvailableResources/{name}')} {name}"
+        for name in ("LUT", "FF", "DSP", "BRAM_18K")
+    )
+    return [
+        f"estimated clock period: {period} ns",
+        f"estimated latency: {latency}",
+        f"estimated resources: {', '.join(resources)}",
+    ]
+
+
+def loop_lines(log: Path) -> list[str]:
+    """The II and the pipeline depth of each pipelined loop, by the log of a Vitis HLS run."""
+    pattern = r"Final II = (\d+), Depth = (\d+), loop '(.*)'"
+    found = re.findall(pattern, log.read_text(errors="replace"))
+    return [f"loop {name}: II {interval}, depth {depth}" for interval, depth, name in found]
+
+
+def cosim_latency(report: Path) -> str:
+    """The cycles that the jobs took in Vitis's co-simulation, which must have passed."""
+    row = r"\| *Verilog\| *Pass\| *(\w+)\| *([\w.]+)\| *(\w+)\|"
+    found = re.search(row, report.read_text(errors="replace"))
+    if not found:
+        raise BuildError(f"Vitis's co-simulation did not pass; see {report}")
+    return f"co-simulated latency of a job: {found[1]} to {found[3]} cycles, mean {found[2]}"
 
 
 def check_registers(kernel: str, ours: Path, theirs: Path) -> None:
@@ -70,10 +108,7 @@ def handoff(hwh: Path, board: Board, kernels: Iterable[str]) -> bytes:
     Vivado's divisors suit a PLL rate of its own, which never reaches the board. For a clock that
     is marked as disabled, pynq works out divisors for 100 MHz from the live PLL, and enables it.
     """
-    try:
-        root = ElementTree.parse(hwh).getroot()
-    except ElementTree.ParseError as error:
-        raise BuildError(f"cannot read {hwh}: {error}") from error
+    root = _parse(hwh)
     mapped = {span.get("INSTANCE") for span in root.iterfind(".//MEMRANGE[@MEMTYPE='REGISTER']")}
     blocks = {ip.get("FULLNAME") for ip in root.iter("MODULE") if ip.get("INSTANCE") in mapped}
     for kernel in kernels:
@@ -86,3 +121,10 @@ def handoff(hwh: Path, board: Board, kernels: Iterable[str]) -> bytes:
         raise BuildError(f"{hwh} has no {name}, which pynq needs to set the clock")
     parameter.set("VALUE", "0")
     return ElementTree.tostring(root, encoding="unicode").encode()
+
+
+def _parse(path: Path) -> ElementTree.Element:
+    try:
+        return ElementTree.parse(path).getroot()
+    except ElementTree.ParseError as error:
+        raise BuildError(f"cannot read {path}: {error}") from error

@@ -1,8 +1,12 @@
-# Included from the Makefile. docs/overlay.md explains the variables.
+# Included from the Makefile. docs/overlay.md and docs/hls.md explain the variables.
 # They go through the environment, so that the shell never parses their values.
 
-.PHONY: overlay
+.PHONY: overlay hls
 
 overlay: install ## Build a bitstream with Vivado: BOARD=name [KERNELS=rtl|hls] [CLOCK_MHZ=n]
 	@$(BIN)/python scripts/build_overlay.py \
 	  --board="$$BOARD" --kernels="$$KERNELS" --clock-mhz="$$CLOCK_MHZ"
+
+hls: install ## Simulate, synthesise and export the C++ with Vitis HLS: [BOARD=name] [KERNEL=name] [CLOCK_MHZ=n]
+	@$(BIN)/python scripts/build_hls.py \
+	  --board="$$BOARD" --kernel="$$KERNEL" --clock-mhz="$$CLOCK_MHZ"
