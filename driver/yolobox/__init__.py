@@ -15,6 +15,7 @@ from .ops.nms import matrix_nms, multiclass_nms
 from .ops.postprocess import Postprocessor
 from .ops.preprocess import Preprocessor
 from .ops.resize import resize
+from .ops.trace import trace
 from .ops.yolo_box import yolo_box
 from .places import CPUPlace, FPGAPlace, SimPlace, is_cpu_place, is_fpga_place
 from .profiling import profile
@@ -49,5 +50,6 @@ __all__ = [
     "profile",
     "register_op",
     "resize",
+    "trace",
     "yolo_box",
 ]

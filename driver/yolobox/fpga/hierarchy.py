@@ -49,6 +49,10 @@ class Design:
             self._paths[driver] = min(paths)
         return self.kernel_at(self._paths[driver], driver)
 
+    def opened(self) -> list[StreamKernel]:
+        """The drivers that have been made so far."""
+        return list(self._kernels.values())
+
     def has(self, driver: type[StreamKernel]) -> bool:
         return any(ip["type"] in driver.bindto for ip in self._ip_dict.values())
 

@@ -34,15 +34,20 @@ _UNIT_FLAGS = {
 }
 
 
-def library(kernel: KernelDesign, bus_bits: int) -> Path:
-    """The library of a kernel with its DMA and reset wire, from the cache or built now."""
-    tools = _Tools()
+def library(kernel: KernelDesign, bus_bits: int, *, traced: bool = False) -> Path:
+    """The library of a kernel with its DMA and reset wire, from the cache or built now.
+
+    A traced one can write a waveform, and is slower even when it does not.
+    """
+    tools = _Tools(traced)
     rtl = _read_rtl(kernel)
     harness = {path.name: path.read_bytes() for path in sorted(_HARNESS_DIR.glob("*.[ch]*"))}
     flags = [*_VERILATOR_FLAGS, "--top-module", kernel.top, f"-GBUS_BITS={bus_bits}"]
+    flags += ["--trace-fst", "--trace-structs"] if traced else []
 
     def make(scratch: Path) -> None:
-        cache.notice(f"building the simulated {kernel.top} for a {bus_bits}-bit bus (once)")
+        kind = "traced" if traced else "simulated"
+        cache.notice(f"building the {kind} {kernel.top} for a {bus_bits}-bit bus (once)")
         # Compile the very bytes that were hashed, even if the files change meanwhile.
         for name, content in (rtl | harness).items():
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
@@ -57,9 +62,16 @@ def library(kernel: KernelDesign, bus_bits: int) -> Path:
 class _Tools:
     """Verilator and the compiler, and all about them that shapes a build."""
 
-    def __init__(self) -> None:
+    def __init__(self, traced: bool) -> None:
         self._compiler = toolchain.compiler()  # first: without it, no download is worth while
         self._compiler += [*_COMPILER_FLAGS, *shlex.split(os.environ.get("CXXFLAGS", ""))]
+        self.runtime = ["verilated.cpp", "verilated_threads.cpp"]
+        self.libraries = ["-pthread", "-latomic"]
+        if traced:
+            compiling, linking = toolchain.fst_flags()
+            self._compiler += ["-DYB_TRACE", *compiling]
+            self.runtime.append("verilated_fst_c.cpp")
+            self.libraries += [*linking, "-llz4", "-lz"]
         self._verilator = toolchain.verilator()
         self._environment = toolchain.environment(self._verilator)
         if shlex.quote(str(self._verilator)) != str(self._verilator):
@@ -100,10 +112,10 @@ def _compile(tools: _Tools, scratch: Path) -> None:
         return folder / f"{unit}.o"
 
     def make_runtime(folder: Path) -> None:
-        compile_unit(folder, "runtime", ["verilated.cpp", "verilated_threads.cpp"])
+        compile_unit(folder, "runtime", tools.runtime)
 
     generated = sorted(path.name for path in (scratch / "model").glob("*.cpp"))
-    setup = [name for name in generated if name.endswith("Slow.cpp")]
+    setup = [name for name in generated if name.endswith("Slow.cpp") or "__Trace" in name]
     units = {
         "model": [name for name in generated if name not in setup],
         "setup": setup,
@@ -114,4 +126,4 @@ def _compile(tools: _Tools, scratch: Path) -> None:
         runtime = pool.submit(cache.entry, name, [_RUNTIME], make_runtime)
         jobs = [pool.submit(compile_unit, scratch, *unit) for unit in units.items()]
         objects = [runtime.result() / _RUNTIME, *(job.result() for job in jobs)]
-    tools.compile(scratch, "-shared", "-o", _LIBRARY, *map(str, objects), "-pthread", "-latomic")
+    tools.compile(scratch, "-shared", "-o", _LIBRARY, *map(str, objects), *tools.libraries)

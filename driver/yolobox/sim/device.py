@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 from ..boards import Board
 from ..errors import DeviceError, ParamError
 from ..fpga.pynq_api import Device, Metadata, RuntimeMetadataParser, real_devices
-from . import cache, hwh
+from . import cache, hwh, tracing
 from .design import KERNELS, Block, KernelDesign, base_address, decode_address
 from .fabric import Fabric
 from .faults import Fault
@@ -42,6 +42,7 @@ class SimDevice(Device):
         self.hazards: list[str] = []  # Each would have hung a real board or corrupted its memory.
         self._fabrics: dict[int, Fabric] = {}  # The key is the kernel's number.
         self._accesses_to_ctrl_c = ctypes.c_int64(-1)
+        tracing.devices.add(self)
 
     def set_dma_timing(self, latency: int = 0, gap: int = 0, burst_beats: int = 256) -> None:
         """Make each DMA channel wait `latency` cycles at a transfer's start, `gap` after a burst.

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import weakref
-from ctypes import c_bool, c_int64, c_uint32, c_uint64, c_void_p
+from ctypes import c_bool, c_char_p, c_int64, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
 from .. import profiling
 from ..boards import Board
 from ..errors import DeviceError
-from . import build
+from . import build, tracing
 from .design import Block, KernelDesign
 from .faults import Fault
 from .memory import CMA_BASE, Memory
@@ -25,6 +26,9 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "fabric_inject": (None, [c_void_p, c_uint32, c_uint32]),
     "fabric_dma_may_touch": (c_bool, [c_void_p, c_uint64, c_uint64]),
     "fabric_take_cycles": (c_uint64, [c_void_p]),
+    "fabric_settings": (None, [c_void_p, c_void_p]),
+    "fabric_start_trace": (None, [c_void_p, c_char_p, c_uint32]),
+    "fabric_end_trace": (c_uint64, [c_void_p]),
 }
 _BUS = ("fabric_read", "fabric_write", "fabric_sync", "fabric_take_cycles")
 _CTRL_C = -3
@@ -40,19 +44,12 @@ class Fabric:
     def __init__(
         self, kernel: KernelDesign, board: Board, memory: Memory, tag: str, ctrl_c: c_int64
     ) -> None:
-        self._kernel, self.tag = kernel, tag
-        self._library = _load(build.library(kernel, board.bus_bits))
-        self._shared = ddr, _ = memory.ddr, ctrl_c  # The harness holds pointers to these.
-        self._handle = self._library.fabric_open(
-            ddr.ctypes.data, CMA_BASE, ddr.nbytes, board.dma_length_bits, ctypes.byref(ctrl_c)
-        )
-        # This is the native executor's Bus. A Zynq-7000 lets only Linux sync its cache, so there
-        # the executor goes through pynq.
-        self.bus = (c_void_p * 5)(self._handle, *(_address(self._library, name) for name in _BUS))
-        if board.processing_system == "processing_system7":
-            self.bus[1 + _BUS.index("fabric_sync")] = None
-        # It is not closed at exit, when a daemon thread may still be running the clock.
-        weakref.finalize(self, self._library.fabric_close, self._handle).atexit = False
+        self._kernel, self._board, self.name, self.tag = kernel, board, kernel.top, tag
+        self._shared = memory.ddr, ctrl_c  # The harness holds pointers to these.
+        self.bus = (c_void_p * 5)()  # This is the native executor's Bus.
+        self._builds: dict[bool, tuple[ctypes.CDLL, int]] = {}  # The key says whether it traces.
+        self._trace: tracing.Trace | None = None
+        self._use_build(traced=False)
 
     def read(self, block: Block, offset: int) -> int:
         """Read one register."""
@@ -60,6 +57,8 @@ class Fabric:
 
     def write(self, block: Block, offset: int, value: int) -> None:
         """Write one register."""
+        if block is Block.RESET and value & 1:
+            self._follow(tracing.current)
         self._access(self._library.fabric_write, block, offset, value)
 
     def set_timing(self, latency: int, gap: int, burst_beats: int) -> None:
@@ -73,6 +72,45 @@ class Fabric:
     def dma_may_touch(self, address: int, nbytes: int) -> bool:
         """Whether a transfer has yet to pass these bytes."""
         return bool(self._library.fabric_dma_may_touch(self._handle, address, nbytes))
+
+    def start_trace(self, file: Path) -> None:
+        """Have the traced build write its signals, with the board's clock period."""
+        library, handle = self._builds[True]
+        library.fabric_start_trace(handle, os.fsencode(file), round(1e6 / self._board.clock_mhz))
+
+    def end_trace(self) -> int:
+        """Close the file, and return the input beats that it holds."""
+        library, handle = self._builds[True]
+        return int(library.fabric_end_trace(handle))
+
+    def _follow(self, trace: tracing.Trace | None) -> None:
+        """Change to the build that `trace` needs. The DMA keeps its timing and a pending fault."""
+        if trace is self._trace:
+            return
+        settings = (c_uint32 * 5)()
+        self._library.fabric_settings(self._handle, settings)
+        self._use_build(traced=trace is not None)
+        self.set_timing(*settings[:3])
+        self.inject(Fault(settings[3]), settings[4])
+        self._trace = trace
+        if trace is not None:
+            trace.add(self)
+
+    def _use_build(self, traced: bool) -> None:
+        if traced not in self._builds:
+            board, (ddr, ctrl_c) = self._board, self._shared
+            library = _load(build.library(self._kernel, board.bus_bits, traced=traced))
+            handle = library.fabric_open(
+                ddr.ctypes.data, CMA_BASE, ddr.nbytes, board.dma_length_bits, ctypes.byref(ctrl_c)
+            )
+            # It is not closed at exit, when a daemon thread may still be running the clock.
+            weakref.finalize(self, library.fabric_close, handle).atexit = False
+            self._builds[traced] = library, handle
+        self._library, self._handle = self._builds[traced]
+        self.bus[:] = [self._handle, *(_address(self._library, name) for name in _BUS)]
+        # A Zynq-7000 lets only Linux sync its cache, so there the executor goes through pynq.
+        if self._board.processing_system == "processing_system7":
+            self.bus[1 + _BUS.index("fabric_sync")] = None
 
     def _access(self, function: Any, block: Block, offset: int, *value: int) -> int:
         if block is Block.KERNEL:

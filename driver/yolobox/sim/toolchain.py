@@ -6,6 +6,7 @@ command with Verilator on PATH.
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shlex
@@ -19,6 +20,7 @@ from . import conda
 
 OLDEST_VERILATOR = (5, 36)
 _CONDA_VERSION = "5.052"
+_FST_PACKAGES = (("lz4-c", "1.10"), ("zlib", "1.3"))
 
 
 def compiler() -> list[str]:
@@ -65,6 +67,23 @@ def environment(program: Path | None = None) -> dict[str, str]:
     folders = [Path(sys.executable).parent, program.parent] if found else []
     path = [*map(str, folders), *os.get_exec_path(), str(program.parent)]
     return {**variables, "PATH": os.pathsep.join(path)}
+
+
+def fst_flags() -> tuple[list[str], list[str]]:
+    """The options with which the compiler, and the linker, find what an FST writer needs.
+
+    That is LZ4 and zlib: the system's if it has their headers, else conda-forge's.
+    """
+    headers = ["-include", "lz4.h", "-include", "zlib.h"]
+    with contextlib.suppress(DeviceError):
+        run([*compiler(), *headers, "-fsyntax-only", "-x", "c++", os.devnull])
+        return [], []
+    try:
+        folders = [conda.prefix(*package) for package in _FST_PACKAGES]
+    except DeviceError as error:
+        raise DeviceError(f"a waveform needs the headers of LZ4 and zlib; {error}") from error
+    linking = [f"{flag}{each / 'lib'}" for each in folders for flag in ("-L", "-Wl,-rpath,")]
+    return [f"-I{each / 'include'}" for each in folders], linking
 
 
 def run(command: list[str], folder: Path | None = None, env: dict[str, str] | None = None) -> str:

@@ -11,6 +11,7 @@
 #include "Vkernel.h"
 #include "axi_dma.h"
 #include "verilated.h"
+#include "waveform.h"
 
 constexpr uint32_t BUS_BYTES = sizeof(std::declval<Vkernel>().src_TDATA);
 
@@ -34,6 +35,7 @@ struct PowerUp : VerilatedContext {
         threads(1);
         randReset(2);  // registers and RAMs start with random bits,
         randSeed(1);   // the same ones in every run
+        traceEverOn(Waveform::POSSIBLE);
     }
 };
 
@@ -90,6 +92,25 @@ public:
 
     void inject(PendingFault fault) { dma_.fault = fault; }
 
+    // What `set_timing` and `inject` have left, as their arguments in a row.
+    void settings(uint32_t* words) const {
+        const auto [latency, gap, burst_beats] = dma_.timing;
+        const auto [kind, beats] = dma_.fault;
+        const uint32_t all[] = {latency, gap, burst_beats, static_cast<uint32_t>(kind), beats};
+        std::memcpy(words, all, sizeof all);
+    }
+
+    void start_trace(const char* path, uint32_t period_ps) {
+        waveform_.open(kernel_, path, period_ps);
+        traced_beats_ = 0;
+    }
+
+    // Returns the input beats that the waveform holds.
+    uint64_t end_trace() {
+        waveform_.close();
+        return traced_beats_;
+    }
+
     bool dma_may_touch(uint64_t address, uint64_t bytes) const {
         return dma_.mm2s.may_touch(address, bytes) || dma_.s2mm.may_touch(address, bytes);
     }
@@ -112,6 +133,7 @@ private:
         kernel_.dst_TREADY = !stalled_ && kernel_.ap_rst_n && dma_.accepts();
         kernel_.ap_clk = 0;
         kernel_.eval();
+        waveform_.sample();
     }
 
     // The second half: the handshakes happen, on the rising edge.
@@ -120,12 +142,14 @@ private:
         if (!host_time_) dma_.elapse();
         if (kernel_.src_TVALID && kernel_.src_TREADY) {
             dma_.taken();
+            ++traced_beats_;
             stalled_ |= dma_.fault.strikes(Fault::STALL);
             last_activity_ = now_;
         }
         if (kernel_.dst_TVALID && kernel_.dst_TREADY) take_output();
         kernel_.ap_clk = 1;
         kernel_.eval();
+        waveform_.sample();
     }
 
     void take_output() {
@@ -214,6 +238,7 @@ private:
 
     PowerUp context_;
     Vkernel kernel_;
+    Waveform waveform_;
     Dma dma_;
     const Ddr ddr_;
     int64_t& accesses_to_ctrl_c_;
@@ -221,6 +246,7 @@ private:
     uint64_t last_activity_ = 0;
     uint64_t counted_to_ = 0;
     uint64_t job_cycles_ = 0;
+    uint64_t traced_beats_ = 0;
     bool packet_ended_ = false;
     bool host_time_ = false;
     bool stalled_ = false;  // by an injected fault, until the kernel is reset
@@ -263,6 +289,21 @@ void fabric_set_timing(Fabric* fabric, uint32_t latency, uint32_t gap, uint32_t 
 void fabric_inject(Fabric* fabric, uint32_t fault, uint32_t beats) {
     const std::lock_guard lock(fabric->mutex);
     fabric->inject(PendingFault{Fault{fault}, beats});
+}
+
+void fabric_settings(Fabric* fabric, uint32_t* words) {
+    const std::lock_guard lock(fabric->mutex);
+    fabric->settings(words);
+}
+
+void fabric_start_trace(Fabric* fabric, const char* path, uint32_t period_ps) {
+    const std::lock_guard lock(fabric->mutex);
+    fabric->start_trace(path, period_ps);
+}
+
+uint64_t fabric_end_trace(Fabric* fabric) {
+    const std::lock_guard lock(fabric->mutex);
+    return fabric->end_trace();
 }
 
 // It takes no lock, since a finaliser may be asking.
