@@ -3,23 +3,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -q -n auto --dist worksteal
+PADDLE := .venv/paddle
 DEMO := driver/yolobox/demo
 PRINT_PHOTO := from matplotlib import cbook; print(cbook.get_sample_data("grace_hopper.jpg", False))
 CHECK_PYTHON := import sys; (3, 10) <= sys.version_info[:2] <= (3, 12) or \
   sys.exit("pynq needs Python 3.10 to 3.12: name one, as in make demo PYTHON=python3.12")
+PACKAGE_SOURCES := pyproject.toml setup.cfg setup.py $(shell find driver/yolobox/native/src -type f)
 KERNEL_LISTS = $(or $(wildcard vivado/rtl/*/*.f),$(error vivado/rtl holds no kernel: no NAME/NAME.f))
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo test test-full lint csim cosim synth bench generate clean
+.PHONY: help install demo test test-full test-paddle lint csim cosim synth bench generate clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 install: .venv/installed ## Install the package, editable, with the development tools
 
-.venv/installed: pyproject.toml setup.cfg setup.py $(shell find driver/yolobox/native/src -type f)
+# A stamp says which extra the environment has. The dev extra holds all that the cosim one does.
+.venv/installed: EXTRA := dev
+.venv/installed-cosim: EXTRA := cosim
+.venv/installed .venv/installed-cosim: $(PACKAGE_SOURCES)
 	@test -x $(BIN)/python || { $(PYTHON) -c '$(CHECK_PYTHON)' && $(PYTHON) -m venv .venv; }
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(EXTRA)]'
 	touch $@
 
 demo: install ## Decode a recorded photo on the simulated board, and draw build/demo.jpg
@@ -27,11 +32,24 @@ demo: install ## Decode a recorded photo on the simulated board, and draw build/
 	$(BIN)/yolobox decode $(DEMO)/grace_hopper.npz --place sim --names $(DEMO)/coco.names \
 	  --photo "$$($(BIN)/python -c '$(PRINT_PHOTO)')" --out build/demo.jpg
 
-test: lint ## Run the linters and the tests
-	$(PYTEST)
+test: lint ## Run the linters and the tests; JUNIT=file keeps a report
+	rm -rf build/cosim
+	YOLOBOX_COSIM_DIR=build/cosim $(PYTEST) $${JUNIT:+"--junitxml=$$JUNIT"}
+	$(BIN)/python scripts/rtl_coverage.py build/cosim
 
-test-full: synth ## Run the slow checks, which `make test` leaves out
-	$(PYTEST) -m slow
+test-full: synth test-paddle ## Run the slow checks, which `make test` leaves out
+	$(PYTEST) -m slow --durations=10
+
+# PaddlePaddle is large and changes what `yolobox bench` runs, so it has a folder of its own. The
+# limits are pynq's, since the packages in that folder come before those of the environment.
+$(PADDLE)/installed: | .venv/installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --upgrade --target $(PADDLE) \
+	  paddlepaddle==3.3.1 'numpy<2' 'protobuf<6' 'setuptools<=80'
+	touch $@
+
+test-paddle: install $(PADDLE)/installed ## Compare with the real PaddlePaddle
+	PYTHONPATH="$$PWD/$(PADDLE)" $(BIN)/python -c 'import paddle'
+	PYTHONPATH="$$PWD/$(PADDLE)" $(BIN)/python -m pytest -q -k paddle tests/bench tests/docs
 
 lint: install ## Run ruff, mypy, import-linter and Verilator's lint
 	$(BIN)/ruff check .
@@ -46,8 +64,10 @@ lint: install ## Run ruff, mypy, import-linter and Verilator's lint
 csim: install ## Compile the HLS C++ with g++, and check it against the bit-true model
 	$(PYTEST) tests/csim
 
-cosim: install ## Check the RTL with cocotb; RTL=folder checks other Verilog, such as Vitis's
-	YOLOBOX_RTL="$(RTL)" $(PYTEST) tests/cosim
+# The variables go through the environment, so that the shell never parses their values.
+cosim: $(or $(wildcard .venv/installed),.venv/installed-cosim) ## Check the RTL with cocotb: [TEST=] [WAVES=1] [SEED=] [JUNIT=] [RECORDING=] [RTL=]
+	@$(BIN)/python scripts/cosim.py --test="$$TEST" --waves="$$WAVES" --seed="$$SEED" \
+	  --junit="$$JUNIT" --recording="$$RECORDING" --rtl="$$RTL"
 
 synth: install ## Map the kernels with Yosys, print their size and depth, and fail above a cap
 	$(BIN)/python scripts/synth.py

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 
 import cocotb
 import numpy as np
@@ -9,8 +10,8 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, with_timeout
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiStreamBus, AxiStreamSink, AxiStreamSource
 
-from benches import axi_rules
-from yolobox.hw.control import TRAILER, ApCtrl, Control
+from benches import axi_rules, mismatch
+from yolobox.hw.control import ApCtrl, Control
 
 _PERIOD_NS = 10
 
@@ -23,7 +24,9 @@ class KernelBench:
         return bench
 
     def __init__(self, dut, seed):
-        self.dut, self.rng = dut, np.random.default_rng(seed)
+        # A test's own seed keeps it apart from the others, and SEED changes them all.
+        self.rng = np.random.default_rng([seed, int(os.environ.get("YOLOBOX_SEED") or 0)])
+        self.dut, self.jobs_done = dut, 0
         self.bus_bytes = len(dut.src_TDATA) // 8
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
         dut.ap_rst_n.value = 0
@@ -65,11 +68,11 @@ class KernelBench:
     async def collect(self, job):
         """Check the job's output. A hang is a time-out."""
         clocks = 2000 + 20 * (len(job.source) + sum(map(len, job.packets)))
-        for expected in job.packets:
+        for number, expected in enumerate(job.packets):
             packet = bytes((await with_timeout(self.dst.recv(), clocks * _PERIOD_NS, "ns")).tdata)
-            assert len(packet) == len(expected)
-            start = 0 if job.whole else -TRAILER.itemsize
-            assert packet[start:] == expected[start:]
+            if problem := mismatch.explain(job, packet, expected):
+                raise AssertionError(f"job {self.jobs_done}, packet {number}: {problem}")
+        self.jobs_done += 1
 
     async def settle(self):
         """Wait for the kernel to be idle, with nothing left over on either stream."""

@@ -12,9 +12,10 @@ from yolobox.spec import HeadSpec, Layout
 from yolobox.spec.head import MAX_GRID_SIDE
 
 
-def make_job(rng, heads, tensors, bus_bytes, packet_records=0):
+def make_job(rng, heads, tensors, bus_bytes, packet_records=0, sizes=None):
     first = int(rng.integers(SLOTS))
-    sizes = random_sizes(rng, max((head.slot.last_image + 1 for head in heads), default=1))
+    if sizes is None:
+        sizes = random_sizes(rng, max((head.slot.last_image + 1 for head in heads), default=1))
     arguments = {"first_slot": first, "slot_count": len(heads), "packet_records": packet_records}
     writes = [(REGISTERS[name], value) for name, value in arguments.items()]
     writes += size_writes(sizes.tolist())

@@ -1,5 +1,7 @@
 """Co-simulation takes a plain folder of Verilog, and goes red when one line of it is wrong."""
 
+import re
+
 import pytest
 
 from accuracy import ROOT
@@ -9,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def run_changed(tmp_path, monkeypatch):
+def run_changed(tmp_path):
     """Runs one cocotb test on the RTL as a single file with no list, as Vitis leaves none."""
 
     def run(line, changed):
@@ -22,8 +24,8 @@ def run_changed(tmp_path, monkeypatch):
         folder.mkdir()
         (folder / "yolo_box.sv").write_text(text.replace(line, changed))
         (bus_bits,) = cosim.bus_widths("yolo_box", folder)
-        monkeypatch.setenv("COCOTB_TEST_FILTER", "packets_that_end")
-        cosim.run("yolo_box", "benches.yolo_box_cocotb", bus_bits, tmp_path, folder)
+        test = "packets_that_end_early_or_late"
+        cosim.run("yolo_box", "benches.yolo_box_cocotb", bus_bits, tmp_path, folder, test=test)
 
     return run
 
@@ -35,11 +37,14 @@ def test_an_equal_design_passes(run_changed):
 @pytest.mark.parametrize(
     ("line", "broken", "complaint"),
     [
-        ("upper_q - cost_t'(fall_q)", "upper_q + cost_t'(fall_q)", "packet[start:]"),
+        (
+            "upper_q - cost_t'(fall_q)",
+            "upper_q + cost_t'(fall_q)",
+            ", packet 0: the result of (head 0, image 0, anchor 0, cell ",
+        ),
         ("assign dst_TKEEP = '1;", "assign dst_TKEEP = '1 >> dst_TLAST;", "a partial beat"),
     ],
 )
-def test_a_broken_line_fails(line, broken, complaint, run_changed, capfd):
-    with pytest.raises((SystemExit, AssertionError)):
+def test_a_broken_line_fails(line, broken, complaint, run_changed):
+    with pytest.raises(AssertionError, match=re.escape(complaint)):
         run_changed(line, broken)
-    assert complaint in capfd.readouterr().out
