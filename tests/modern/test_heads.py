@@ -214,6 +214,23 @@ def test_masks_are_made_late_from_the_frame_as_it_was(place):
     assert np.array_equal(found[2:4].masks, found.masks[2:4]) and found.keypoints is None
 
 
+@pytest.mark.parametrize("height", [96, 128])
+def test_an_exports_prototypes_may_be_as_wide_as_they_are_many(height):
+    x = np.zeros((1, 4 + CLASSES + 32, 7), np.float32)
+    x[0, [0, 1, 2, 3, 4, 4 + CLASSES + 1], 0] = 64, 48, 128, 96, 0.9, 1
+    prototypes = np.full((1, 32, height // 4, 32), -1, np.float32)
+    prototypes[0, 1, :, :8] = 1
+    (found,) = post("yolov8-seg", input_size=(128, height))([x, prototypes], (height, 128))
+    assert found.masks[0, :96, :32].all() and not found.masks[0, :, 32:].any()
+
+
+def test_an_exports_keypoints_only_move_to_the_photo():
+    x = np.zeros((1, 56, 7), np.float32)
+    x[0, :8, 3] = 40, 30, 20, 20, 0.9, 35, 25, 0.75
+    (found,) = post("yolov8-pose", class_num=1, input_size=SIZE)([x], (128, 192))
+    assert found.keypoints.shape == (1, 17, 3) and found.keypoints[0, 0].tolist() == [70, 50, 0.75]
+
+
 def test_a_frame_with_nothing_in_it(place):
     shapes = [
         (1, 8, 12, 96 + CLASSES),

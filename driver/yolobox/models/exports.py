@@ -10,7 +10,7 @@ from ..spec.codings import Centres, Coding, Finished
 from ..spec.head import BOX_FIELDS
 from ..spec.levels import Level, TensorSpec
 from .anchor_free import AnchorFree, codings, widths
-from .roles import MisfitError, Roles, grid_of, listed, scored, side_by_side
+from .roles import MisfitError, Roles, check_prototypes, grid_of, listed, scored, side_by_side
 
 _USUAL_ANCHORS = 3  # YOLOv5 and YOLOv7 have this many boxes to a cell.
 
@@ -31,6 +31,8 @@ def of_export(
     if [tensors[index].channels for index in others] != [heads.masks] * bool(heads.masks):
         extra = f", and one of {heads.masks} prototypes" if heads.masks else ""
         raise MisfitError(f"an export is one 3-D tensor{extra}")
+    if others and input_size:
+        check_prototypes(tensors[others[0]], input_size)
     forms = _forms(heads, class_num, input_size or (1, 1))
     shape = tensors[main].shape
     for coding, wanted in forms:

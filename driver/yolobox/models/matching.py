@@ -23,13 +23,15 @@ class Reading(NamedTuple):
 
     heads: AnchorFree
     class_num: int
-    data_format: str | None = None  # None takes the one that fits, and NHWC if both do.
+    data_format: str | None = None  # None takes the one that fits.
     input_size: tuple[int, int] | None = None
     activated: bool = False
 
     def roles(self, tensors: Sequence[TensorSpec]) -> Roles:
         """Raises MisfitError, with the cause in the layout that came closest."""
-        formats = [self.data_format] if self.data_format else ["NHWC", "NCHW"]
+        # If both fit, raw heads are taken as a DPU gives them, and an export as an ONNX file does.
+        either = ["NCHW", "NHWC"] if is_export(tensors) else ["NHWC", "NCHW"]
+        formats = [self.data_format] if self.data_format else either
         layouts = [
             [dataclasses.replace(x, channels_last=each == "NHWC") for x in tensors]
             for each in formats

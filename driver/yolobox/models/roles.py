@@ -45,6 +45,8 @@ def of_levels(
             raise MisfitError(f"the finest grid must be one tensor of {heads.masks} prototypes")
         (prototypes,) = by_grid[grids.pop(0)]
     strides, size = _strides(heads, grids, input_size)
+    if prototypes is not None:
+        check_prototypes(tensors[prototypes], size)
     for coding in codings(heads, size):
         wanted = widths(heads, coding.channels, class_num)
         found = [_parts(wanted, by_grid[grid], heads.split) for grid in grids]
@@ -55,6 +57,14 @@ def of_levels(
             )
             return Roles(tuple(tensors), levels, tuple(found), size, prototypes)
     raise MisfitError(f"each level must have the channels {listed(wanted)}, joined or split")
+
+
+def check_prototypes(tensor: TensorSpec, input_size: tuple[int, int]) -> None:
+    stride = max(round(input_size[0] / tensor.grid[-1]), 1)
+    if tensor.grid != grid_of(input_size, stride):
+        raise MisfitError(
+            f"the prototypes' grid is not that of an input of {input_size[0]}x{input_size[1]}"
+        )
 
 
 def scored(parts: Parts) -> tuple[Part, Part, Part | None]:
