@@ -5,7 +5,10 @@ from __future__ import annotations
 import argparse
 import functools
 import itertools
+import json
+import math
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,69 +16,124 @@ from pathlib import Path
 import numpy as np
 
 from ..detections import Detections
-from ..detector.darknet import Backbone
+from ..detector.detector import Detector
 from ..errors import ParamError
 from ..media import video
 from ..media.drawing import draw
 from ..models import recording
 from ..models.darknet import read_cfg
-from ..ops.postprocess import Postprocessor
 from ..spec import Array
-from . import options, outputs, progress, reports
-from .detector import Detector
+from ..support import checks
+from . import console, options, outputs, progress, reports, search
 from .sources import Source, Sources
 
-HELP = "Find objects in photos or video: OpenCV runs a Darknet network, and yolobox does the rest."
+HELP = "Find objects in photos, video or a camera's frames, with an ONNX or a Darknet network."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "photos", nargs="+", metavar="PHOTO", help="or a folder of them, or a video"
-    )
-    parser.add_argument("--cfg", required=True, metavar="FILE", help="the network's Darknet cfg")
-    parser.add_argument("--weights", required=True, metavar="FILE", help="its weights")
+    about = "a photo, a folder of them, a video, or a camera's number"
+    parser.add_argument("sources", nargs="+", metavar="SOURCE", help=about)
+    add = parser.add_argument_group("network", "Give --model, or --cfg and --weights.").add_argument
+    add("--model", metavar="F.onnx", help="an ONNX file, which onnxruntime runs")
+    add("--preset", metavar="P", help="its kind, say yolov8, where the file does not tell")
+    add("--cfg", metavar="FILE", help="a Darknet cfg, whose network OpenCV runs")
+    add("--weights", metavar="FILE", help="its weights")
+    add("--size", type=_size, metavar="WxH", help="the input size (default: the file's)")
     options.add_arguments(parser)
-    parser.add_argument(
-        "--size", type=_size, metavar="WxH", help="the network's input size (default: the cfg's)"
-    )
+    parser.add_argument("--coco", metavar="F.json", help="save the results for pycocotools")
     parser.add_argument(
         "--record", metavar="PATH", help="save the raw heads in this .npz file, or in this folder"
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    network = read_cfg(args.cfg, args.size)
-    backbone = Backbone(network, args.weights)
-    inputs = Sources(args.photos)
-    paths = [source.name for source in inputs.items]
-    drawings = outputs.plan_drawings(args.out, inputs.items)
-    if args.record is not None and any(source.video for source in inputs.items):
-        raise ParamError("--record takes photos, not video")
-    records = outputs.plan("--record", args.record, paths, ".npz")
-    outputs.refuse_clashes(drawings + records, [args.cfg, args.weights, args.names, *paths])
-    keywords = options.NO_LIMITS | options.keywords(args, network.model.class_num)
-    fed = {key: value for key, value in keywords.items() if key == "letterbox"}
-    model = network.model._replace(options={**network.model.options, **fed})
-    model = model._replace(options={k: v for k, v in model.options.items() if "nms" not in k})
-    pictures = inputs.pictures()
+    detector = _detector(args)
+    sources = Sources(args.sources)
+    drawings, records, coco = _plan_files(args, sources.items)
+    pictures = sources.pictures()
     if (first := next(pictures, None)) is None:  # With nothing to read, no board is started.
-        return inputs.faults
-    post = Postprocessor._from_model(network.model, keywords)
-    results = Detector(network, backbone, post, bool(model.options.get("letterbox"))).results(
-        itertools.chain([first], pictures)
+        return sources.faults
+    results = search.results(
+        detector, itertools.chain([first], pictures), sources.live, with_heads=bool(records)
     )
-    with progress.bar(inputs.count()) as done, closing(results):
+    count, rows, start = 0, [], time.perf_counter()
+    with sources.stoppable(), progress.bar(sources.count(), "frame") as done, closing(results):
         for index, group in itertools.groupby(results, lambda result: result.picture.source):
-            with _canvas(inputs.items[index], drawings[index] if drawings else None) as paint:
-                for (_, _, title, pixels), heads, found, work in group:
+            source = sources.items[index]
+            with _canvas(source, drawings[index] if drawings else None) as paint:
+                for result in group:
+                    (_, frame, title, pixels), found, _, work = result
                     if records:
-                        sizes = np.array([pixels.shape[:2]], np.int32)
-                        data = recording.Recording(model, heads, sizes)
-                        names = Path(args.cfg).stem, Path(title).name
-                        outputs.write(records[index], recording.encode(data, *names))
+                        outputs.write(records[index], _recorded(args, detector, result))
+                    if coco:
+                        rows += found.to_coco(_image_id(source, frame))
                     paint(pixels, found)
-                    done(reports.report(title, found, post.place, work, args.json))
-    return inputs.faults
+                    done(reports.report(title, found, detector.place, work, args.json))
+                    count += 1
+    seconds = time.perf_counter() - start
+    if coco:
+        outputs.write(coco, json.dumps(rows).encode())
+    if count > 1 and not args.json:
+        print(reports.rate(count, seconds, detector.place))
+    return sources.faults
+
+
+def _detector(args: argparse.Namespace) -> Detector:
+    if args.size:
+        checks.tensor_size("one float32 plane of this --size", 4 * math.prod(args.size))
+    if args.model is not None and args.cfg is args.weights is None:
+        return Detector.from_onnx(args.model, args.preset, size=args.size, **options.keywords(args))
+    if None in (args.cfg, args.weights) or args.model is not None:
+        raise ParamError("give the network as --model F.onnx, or as --cfg FILE with --weights FILE")
+    if args.preset is not None:
+        raise ParamError("--preset goes with --model: a cfg describes its own heads")
+    model = read_cfg(args.cfg, args.size).model
+    keywords = options.keywords(args, model.class_num)
+    detector = Detector.from_darknet(args.cfg, args.weights, size=args.size, **keywords)
+    if args.nms is None and (kind := model.options.get("nms_kind")):
+        console.notice(f"{args.cfg} has nms_kind={kind}, which only --nms darknet follows")
+    return detector
+
+
+def _plan_files(
+    args: argparse.Namespace, sources: list[Source]
+) -> tuple[list[Path], list[Path], Path | None]:
+    """The drawings, the recordings and the COCO results."""
+    names = [source.name for source in sources]
+    drawings = outputs.plan_drawings(args.out, sources)
+    if args.record is not None and any(source.video for source in sources):
+        raise ParamError("--record takes photos, not video")
+    records = outputs.plan("--record", args.record, names, ".npz")
+    coco = outputs.plan_file("--coco", args.coco)
+    inputs = [args.model, args.cfg, args.weights, args.names, *names]
+    outputs.refuse_clashes([*drawings, *records, coco], inputs)
+    seen: dict[int | str, Source] = {}
+    for source in sources if coco else ():
+        image_id = _image_id(source, 0 if source.video else None)
+        if (other := seen.setdefault(image_id, source)) is not source:
+            raise ParamError(
+                f"{other.name} and {source.name} would both have the COCO id {image_id}"
+            )
+    return drawings, records, coco
+
+
+def _image_id(source: Source, frame: int | None) -> int | str:
+    stem = Path(source.name).stem
+    if frame is not None:
+        return f"{stem}[{frame}]"
+    return int(stem) if re.fullmatch("[0-9]+", stem) else stem
+
+
+def _recorded(args: argparse.Namespace, detector: Detector, result: search.Result) -> bytes:
+    model = detector._model
+    assert model is not None
+    if args.model is None and not options.selection(args):
+        # Version 1 holds all that is left, and every release reads it.
+        kept = {key: model.options.get(key) for key in ("wh_mode", "letterbox")}
+        model = model._replace(options={key: value for key, value in kept.items() if value})
+    sizes = np.array([result.picture.pixels.shape[:2]], np.int32)
+    names = Path(args.model or args.cfg).stem, Path(result.picture.title).name
+    return recording.encode(recording.Recording(model, list(result.heads), sizes), *names)
 
 
 @contextmanager

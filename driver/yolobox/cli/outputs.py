@@ -36,6 +36,15 @@ def plan(option: str, target: str | None, photos: Sequence[str], suffix: str) ->
     return paths
 
 
+def plan_file(option: str, target: str | None) -> Path | None:
+    """The one file of an option that takes no folder."""
+    if target is None:
+        return None
+    if not (paths := plan(option, target, [], "")):
+        raise ParamError(f"{option} must name a file, not the folder {target}")
+    return paths[0]
+
+
 def _check_writable(path: Path, may_make_folder: bool) -> None:
     folder = path.parent
     if may_make_folder and not folder.exists():
@@ -61,11 +70,11 @@ def plan_drawings(target: str | None, sources: Sequence[Source]) -> list[Path]:
     return paths
 
 
-def refuse_clashes(outputs: Iterable[Path], inputs: Iterable[str | None]) -> None:
+def refuse_clashes(outputs: Iterable[Path | None], inputs: Iterable[str | None]) -> None:
     """No output may be an input or another output, under any of its names."""
     read = {_identity(Path(name)) for name in inputs if name is not None}
     written = set()
-    for path in outputs:
+    for path in filter(None, outputs):
         identity = _identity(path)
         if identity in read:
             raise ParamError(f"will not write {path}: it is one of the inputs")

@@ -17,6 +17,12 @@ def report(title: str, found: Detections, place: places.Place, work: Work, as_js
     return (_json if as_json else _text)(title, found, place, work)
 
 
+def rate(count: int, seconds: float, place: places.Place) -> str:
+    """The last line of a run over several pictures."""
+    note = " (the simulator's speed, not a board's)" if isinstance(place, places.SimPlace) else ""
+    return f"{count} frames in {seconds:.2f} s: {count / seconds:.1f} frames a second{note}"
+
+
 def _cycles(work: Work) -> int | None:
     return sum(each.cycles or 0 for each in work.values()) if work else None
 

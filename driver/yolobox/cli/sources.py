@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +39,7 @@ class Sources:
         if self.live and len(self.items) > 1:
             raise ParamError("a camera has no end, so it must be the only source")
         self.faults = 0
+        self._stopped = False
 
     def count(self) -> int | None:
         """The number of pictures, taking each video at its stated length. A camera has none."""
@@ -49,6 +52,8 @@ class Sources:
             if video is not None:
                 for number, frame in video.frames(self._lost):
                     yield Picture(index, number, f"{name}[{number}]", frame)
+                    if self._stopped:
+                        return
                 continue
             try:
                 pixels = read_photo(name)
@@ -56,6 +61,23 @@ class Sources:
                 self._lost(error)
             else:
                 yield Picture(index, None, name, pixels)
+
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """In this block Ctrl-C ends a camera's frames, so that the run finishes its files."""
+        if not self.live:
+            yield
+            return
+
+        def stop(*_: object) -> None:
+            self._stopped = True
+            signal.signal(signal.SIGINT, usual)  # A second Ctrl-C ends the run at once.
+
+        usual = signal.signal(signal.SIGINT, stop)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, usual)
 
     def _lost(self, cause: object) -> None:
         self.faults += 1
