@@ -13,6 +13,7 @@ from matplotlib.cbook import get_sample_data
 from PIL import Image
 
 import yolobox as yb
+from sim.test_trace import input_beats
 from yolobox import boards, cpu, demo
 from yolobox.cli import progress
 
@@ -37,6 +38,13 @@ def test_text_and_picture_of_the_demo(yolobox, tmp_path, place):
         cycles, milliseconds = re.search(line, text).groups()
         assert int(cycles.replace(",", "")) == pytest.approx(result["cycles"], rel=0.05)
         assert float(milliseconds) == pytest.approx(result["cycles"] / clock / 1000, rel=0.05)
+
+
+def test_the_trace_of_a_recording_has_a_beat_for_each_word(yolobox, tmp_path):
+    path = tmp_path / "frame.fst"
+    status, out, err = yolobox.run("decode", demo.HEADS, "--place", "sim", "--trace", path)
+    assert status == 0 and "3 detections" in out and f"the waveform is in {path}" in err
+    assert len(input_beats(path)) == sum(x.nbytes for x in demo.heads()) / 16
 
 
 def changed_demo(path, change):

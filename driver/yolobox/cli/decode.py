@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
+from .. import places
 from ..errors import ParamError
 from ..media.photos import read_photo
 from ..models import recording
 from ..ops.postprocess import Postprocessor
+from ..ops.trace import trace
 from ..profiling import profile
 from ..spec import Array
-from . import options, outputs, progress, reports
+from . import console, options, outputs, progress, reports
 from .sources import Source
 
 HELP = "Find the detections in a recording of a network's raw heads."
@@ -28,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the photo that --out draws on; give it once for each image of the recording",
     )
+    parser.add_argument("--trace", metavar="F.fst", help="on a sim place, save the waveform")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -35,13 +38,17 @@ def run(args: argparse.Namespace) -> None:
         raise ParamError("--out and --photo go together: the boxes are drawn on the photo")
     model, tensors, sizes = recording.load(args.heads)
     pictures = outputs.plan_drawings(args.out, [Source(path) for path in args.photo])
-    outputs.refuse_clashes(pictures, [args.heads, args.names, *args.photo])
+    waveform = outputs.plan_file("--trace", args.trace)
+    if waveform and not isinstance(place := places.resolve(args.place), places.SimPlace):
+        raise ParamError(f"--trace needs a sim place, not {place}: add --place sim")
+    outputs.refuse_clashes([*pictures, waveform], [args.heads, args.names, *args.photo])
     photos = _photos(args.photo, sizes) if pictures else []
     with _blaming(args.heads):
         Postprocessor._from_model(model, {"place": "cpu"})
     model = model._replace(options={**options.NO_LIMITS, **model.options})
     post = Postprocessor._from_model(model, options.keywords(args, model.class_num))
-    with progress.bar(len(sizes)) as done:
+    tracing = nullcontext([]) if waveform is None else trace(waveform)
+    with tracing as written, progress.bar(len(sizes)) as done:
         for index, size in enumerate(sizes):
             title = args.heads if len(sizes) == 1 else f"{args.heads}[{index}]"
             with _blaming(args.heads), profile() as decoding:
@@ -50,6 +57,8 @@ def run(args: argparse.Namespace) -> None:
                 outputs.write_picture(pictures[index], photos[index], found)
             work = {} if decoding.cycles is None else {"yolo_box": decoding}
             done(reports.report(title, found, post.place, work, args.json))
+    for path in written:
+        console.notice(f"the waveform is in {path}")
 
 
 @contextmanager

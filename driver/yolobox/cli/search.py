@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
@@ -59,15 +58,14 @@ def _step_by_step(detector: Detector, picture: Picture) -> Result:
 def _overlapped(
     detector: Detector, pictures: Iterable[Picture], latest: bool
 ) -> Generator[Result, None, None]:
-    waiting: deque[Picture] = deque()
+    # The stream gives back the very array that it took. A frame that it skips is not kept alive.
+    origins: dict[int, tuple[int, int | None, str]] = {}
 
     def frames() -> Iterator[Array]:
-        for picture in pictures:
-            waiting.append(picture)
-            yield picture.pixels
+        for source, frame, title, pixels in pictures:
+            origins[id(pixels)] = source, frame, title
+            yield pixels
 
     with closing(detector.stream(frames(), latest)) as stream:
         for pixels, found in stream:
-            while (picture := waiting.popleft()).pixels is not pixels:
-                pass  # The stream has skipped this one.
-            yield Result(picture, found, (), {})
+            yield Result(Picture(*origins.pop(id(pixels)), pixels), found, (), {})
