@@ -24,7 +24,11 @@ class Step(NamedTuple):
 
 
 class Frame(Protocol):
-    """A prepared `FrameSpec`. Several threads may call it."""
+    """A prepared `FrameSpec`. Several threads may call it.
+
+    It may also have `again(tensors, sizes)`, which is a cheaper call for the very arrays that it
+    has had before. That gives None for any other `tensors`, so they need not be checked first.
+    """
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
         """The final detections of each image."""
@@ -60,7 +64,7 @@ class Backend(Protocol):
         """Where a frame's tensors of these byte counts are read best in one buffer; its size."""
 
     def allocate(self, nbytes: int) -> Array:
-        """Bytes that the caller may write at any time, and that the kernels use in place.
+        """At least `nbytes`, which the caller may write at any time and the kernels use in place.
 
         Every view of the array keeps it alive, and the memory is freed when the last one goes.
         """
@@ -71,9 +75,6 @@ class Device(Backend, Protocol):
 
     def pool(self) -> Pool:
         """The allocator of memory that its kernels read in place."""
-
-    def release(self) -> None:
-        """Give back the memory that is kept between calls."""
 
     def has_kernel(self, op: str) -> bool:
         """Whether it can run "resize", or "yolo_box"."""

@@ -95,7 +95,7 @@ def dense(rng, place, **fixed):
     return call
 
 
-def sparse(rng, place, **fixed):
+def sparse(rng, place, in_place=False, **fixed):
     """The same for a `Postprocessor`, which is made once."""
     spec = random_spec(rng, Layout(rng.integers(2)), **fixed)
     x, sizes = random_tensor(rng, spec, special=0), random_sizes(rng, spec.images)
@@ -106,12 +106,19 @@ def sparse(rng, place, **fixed):
     names = ("anchors", "downsample_ratio", "scale_x_y", "input_scale")
     head = yb.Head(*map(options.pop, names))
     post = yb.Postprocessor([head], **options, **rules, place=place)
+    tensors = post.input_buffers([x.shape]) if in_place else [x]
+    tensors[0][...] = x
 
     def call():
-        got = [np.c_[each.class_id, each.confidence, each.xyxy] for each in post([x], sizes)]
+        got = [np.c_[each.class_id, each.confidence, each.xyxy] for each in post(tensors, sizes)]
         assert sorted(np.concatenate(got).tolist()) == sorted(rows.tolist())
 
     return call
+
+
+def repeated(rng, place, **fixed):
+    """The same from input buffers, where a later call takes the native executor's shortcut."""
+    return sparse(rng, place, in_place=True, **fixed)
 
 
 def resize(rng, place, **fixed):
@@ -127,4 +134,4 @@ def resize(rng, place, **fixed):
     return call
 
 
-KINDS = [dense, sparse, resize]
+KINDS = [dense, sparse, repeated, resize]

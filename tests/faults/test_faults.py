@@ -54,6 +54,22 @@ def test_ctrl_c_at_each_register_access(place, rng, kind):
     assert access > 20
 
 
+@pytest.mark.parametrize("second_strikes", [False, True])
+def test_ctrl_c_at_each_access_of_a_repeated_frame(place, rng, monkeypatch, second_strikes):
+    def interrupt(*args):
+        raise KeyboardInterrupt
+
+    call = rig.repeated(rng, place, **BUSY)
+    call()
+    for access in range(8):
+        place.device.inject(Fault.CTRL_C, after=access)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            if second_strikes:
+                patch.setattr(YoloBox, "_abandon", interrupt)
+            call()
+        call()
+
+
 def test_a_second_ctrl_c_before_the_reset_has_begun(place, rng, monkeypatch):
     def interrupt():
         raise KeyboardInterrupt

@@ -92,7 +92,9 @@ def test_a_repeated_frame_is_one_native_call_with_no_python_inside(monkeypatch):
     finally:
         sys.setprofile(None)
     assert as_bytes(found) == expected
-    assert len(calls) < 20 and not any("/sim/" in code.co_filename for code in calls)
+    ours = [code for code in calls if Path(code.co_filename).parent.name in ("fpga", "sim")]
+    assert {Path(code.co_filename).name for code in ours} <= {"frame.py", "downloads.py"}
+    assert len(ours) <= 3
 
 
 def test_a_repeated_frame_follows_its_buffers_its_photo_and_other_frames(place):
@@ -156,8 +158,8 @@ def test_the_variable_chooses_the_executor(monkeypatch):
 def test_a_hung_job_sleeps_until_its_deadline_and_lets_other_threads_run(monkeypatch):
     place = new_place()
     post, buffers = filled(place)
-    post(buffers, (90, 160))
     monkeypatch.setattr(YoloBox, "timeout_cycles", 15_000_000)  # This is 0.3 s at 50 MHz.
+    post(buffers, (90, 160))
     place.device.inject(Fault.STALL)
     ticks, ticker = [], threading.Timer(0.05, lambda: ticks.append(time.monotonic()))
     start, worked = time.monotonic(), time.thread_time()

@@ -57,6 +57,3 @@ class FpgaBackend:
 
     def pool(self) -> Pool:
         return buffers.pool(self._device)
-
-    def release(self) -> None:
-        self.pool().release()

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from .. import profiling
 from ..memory.chunk import Block, Chunk
 from ..memory.pool import OutOfMemoryError, Pool
+from ..native import extension
 from ..spec import Array
 from . import pynq_api
 from .pynq_api import Device, PynqBuffer
@@ -125,20 +127,28 @@ class Recent(Generic[Value]):
     """Something that holds for these very arrays, such as a job that reads them in place.
 
     An entry goes when one of its arrays does, or when the pool needs memory.
+
+    `again(arrays, key)` runs the entry's shortcut, if it has one with that key, and gives its
+    result. Otherwise it gives None, whatever `arrays` is.
     """
 
     def __init__(self, device: Device) -> None:
-        self._entries: dict[tuple[int, ...], tuple[Value | None, object]] = {}
+        self._entries: dict[tuple[int, ...], tuple[object, Value | None, object]] = {}
+        self.again: Callable[[object, Array | None], Any] = (
+            functools.partial(extension.again, self._entries) if extension else lambda *_: None
+        )
         pool(device).watch(self)
 
     def get(self, arrays: Sequence[Array]) -> Value | None:
-        return self._entries.get(tuple(map(id, arrays)), (None, None))[0]
+        return self._entries.get(tuple(map(id, arrays)), (None, None))[1]
 
-    def put(self, arrays: Sequence[Array], value: Value) -> None:
+    def put(self, arrays: Sequence[Array], value: Value, shortcut: object = None) -> None:
+        """Keep a value, and perhaps what `StreamKernel.shortcut` gave."""
         # A span holds its buffer, so an entry for the buffer itself would never go.
         if not any(hasattr(x, "freed") for x in arrays):
             key, entries = tuple(map(id, arrays)), self._entries
-            entries[key] = value, [weakref.ref(x, lambda _: entries.pop(key, None)) for x in arrays]
+            watchers = [weakref.ref(x, lambda _: entries.pop(key, None)) for x in arrays]
+            entries[key] = shortcut, value, watchers
 
     def release(self) -> None:
         self._entries.clear()

@@ -44,14 +44,17 @@ class FpgaFrame:
         self._kernel, self._place, self._spec = kernel, place, spec
         self._plan = Plan(kernel(), spec)
         self._repeats: Recent[_Repeat] = Recent(self._plan.kernel.device)
+        self.again = self._repeats.again  # This is a call for tensors that it has had before.
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
-        if (repeat := self._repeats.get(tensors)) is not None:
+        rows: list[Rows] | None = self.again(tensors, sizes)
+        if rows is None and (repeat := self._repeats.get(tensors)) is not None:
             kernel, job, reader, same_sizes, placements = repeat
             unchanged = sizes.tobytes() == same_sizes and kernel.placements == placements
             if unchanged and not kernel.download.has_ended():
-                rows: list[Rows] = kernel.run(job, reader)
-                return rows
+                rows = kernel.run(job, reader)
+        if rows is not None:
+            return rows
         with profiling.timed("cpu"):
             plan = self._current_plan()
             if plan.decode_obstacle:
@@ -89,7 +92,7 @@ class FpgaFrame:
         _log.debug("images %s, heads %s", sizes.tolist(), plan.slots)
         if in_place:
             repeat = _Repeat(kernel, job, reader, sizes.tobytes(), kernel.placements)
-            self._repeats.put(tensors, repeat)
+            self._repeats.put(tensors, repeat, kernel.shortcut(job, reader, repeat.sizes))
         rows: list[Rows] = kernel.run(job, reader)
         return rows
 

@@ -131,13 +131,11 @@ class StreamKernel(DefaultIP):
 
         A job that fails or is interrupted ends in a `reset`.
         """
-        wanted, source, target = job.writes, job.source, job.target
-        nbytes, download, on_chip = target.nbytes, self.download, self.on_chip
+        wanted, source, target, _, _, _ = job
+        download, on_chip = self.download, self.on_chip
         with self.lock:
-            if source is not None:
-                nbytes += source.nbytes
-                if source.chunk is not None:
-                    source.chunk.flush()
+            if source is not None and source.chunk is not None:
+                source.chunk.flush()
             if target.chunk is not None:
                 target.chunk.block.flush_all()  # An earlier owner may have left dirty cache lines.
             # An access to an address that the loaded design does not have can hang a board.
@@ -145,11 +143,10 @@ class StreamKernel(DefaultIP):
             if self._needs_reset:
                 self.recover()
             writes = () if on_chip.get("writes") is wanted else self._missing(wanted)
-            cycles = self.timeout_cycles + self.timeout_cycles_per_byte * nbytes
             self._needs_reset = True  # It is set first, since a second Ctrl-C may skip the handler.
             download.in_flight[self.name] = job
             try:
-                result = self._executor.run(job, writes, cycles, reader)
+                result = self._executor.run(job, writes, self._cycles(job), reader)
             except BaseException as error:
                 self._abandon(job, error)
                 raise
@@ -159,6 +156,39 @@ class StreamKernel(DefaultIP):
             del download.in_flight[self.name]
             self._needs_reset = False
             return result
+
+    def shortcut(
+        self, job: Job, reader: Reader | None = None, key: bytes = b"", **tables: object
+    ) -> object:
+        """For `Recent.put`: what does `run(job, reader)` with no Python around it, or None.
+
+        It runs only while `on_chip` has the job's writes and these `tables`, nobody else holds the
+        lock, and no profile is open. It checks the download, and fails as `run` does.
+        """
+        executor, cycles, own = self._executor, self._cycles(job), vars(self)
+        if not isinstance(executor, native_executor.NativeExecutor):
+            return None
+
+        def failed(cause: int | BaseException) -> None:
+            try:
+                if isinstance(cause, int):
+                    executor.fail(cause, job, cycles)
+                raise cause
+            except BaseException as error:
+                self._abandon(job, error)
+                raise
+
+        held = [(self.on_chip, *entry) for entry in {"writes": job.writes, **tables}.items()]
+        hooks = {
+            "lock": self.lock,
+            "has_ended": self.download.has_ended,
+            "profiles": profiling.open_profiles,
+            # Each guard must be found in its dictionary. The marks are put there after a failure.
+            "guards": [(own, "_needs_reset", False), (own, "_executor", executor), *held],
+            "marks": [(own, "_needs_reset", True), (self.download.in_flight, self.name, job)],
+            "failed": failed,
+        }
+        return executor.shortcut(job, cycles, reader, key, hooks)
 
     def within_memory(self, run: Callable[[int], Result]) -> Result:
         """Call `run` with the bytes that a buffer may have; with half as many while CMA is out."""
@@ -229,6 +259,10 @@ class StreamKernel(DefaultIP):
                     "build the overlay again"
                 )
         return trailer
+
+    def _cycles(self, job: Job) -> int:
+        nbytes = job.target.nbytes + (job.source.nbytes if job.source else 0)
+        return self.timeout_cycles + self.timeout_cycles_per_byte * nbytes
 
     def _missing(self, writes: Writes) -> Writes:
         """Those of the writes whose word the chip is not known to hold."""

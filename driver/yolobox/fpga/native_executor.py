@@ -55,8 +55,19 @@ class NativeExecutor(Executor):
         else:
             result = self._native.run(job, writes, cycles, reader, False)
         if type(result) is int:
-            self._fail(result, job, cycles)
+            self.fail(result, job, cycles)
         return result
+
+    def shortcut(
+        self, job: Job, cycles: int, reader: Reader | None, key: bytes, hooks: dict[str, Any]
+    ) -> object:
+        """None if the job needs Python: for its reader, or to keep the books of a chunk."""
+        self._check(job)
+        if any(span and span.chunk for span in (job.source, job.target)):
+            return None
+        if reader is not None and type(reader) is not extension.RowReader:
+            return None
+        return extension.Repeat(self._native, job, cycles, reader, key, hooks)
 
     def _run_counted(self, job: Job, writes: Writes, cycles: int, reader: Any) -> Any:
         with profiling.timed("fabric"):
@@ -70,7 +81,8 @@ class NativeExecutor(Executor):
                 if self._fabric and passed:
                     profiling.count(self._fabric.tag, cycles=passed)
 
-    def _fail(self, code: int, job: Job, cycles: int) -> NoReturn:
+    def fail(self, code: int, job: Job, cycles: int) -> NoReturn:
+        """Raise the error that a code of the extension stands for."""
         if self._fabric:
             self._fabric.check(code)
         if code == _REFUSED:

@@ -14,7 +14,7 @@ from ..hw.settings import head_settings
 from ..hw.tables import CUTOFF, SOFTPLUS
 from ..hw.yolo_box import FLOAT_KEY_STEP, PLANE_CELLS, HeadSettings
 from ..spec import BOX_FIELDS, Array, HeadSpec, Layout
-from ..spec.resize import ResizeSpec
+from ..spec.resize import Bars, ResizeSpec
 
 _ANCHORS = ((10.0, 13.0), (62.0, 45.0), (373.0, 326.0))
 _SIZES = np.array([[427, 640], [1080, 1921]], np.int32)
@@ -96,10 +96,13 @@ def images(channels: int) -> Iterator[tuple[Array, ResizeSpec]]:
     shapes = [(37, 53, 64, 81), (90, 121, 23, 31), (1, 1, 3, 5), (3, 4096, 2, 4001)]
     shapes += [(4096, 2, 4001, 3), (40, 40, 40, 40)]
     for (rows, cols, *target), recoloured in itertools.product(shapes, (False, True)):
-        levels = rng.bytes(256 * channels) if recoloured else None
+        lookup = rng.bytes(256 * channels) if recoloured else None
         swap = recoloured and channels > 1
-        spec = ResizeSpec(rows, cols, channels, target[0], target[1], swap, levels)
-        yield rng.randint(0, 256, spec.shape, np.uint8), spec
+        spec = ResizeSpec(rows, cols, channels, target[0], target[1], swap, lookup)
+        image = rng.randint(0, 256, spec.shape, np.uint8)
+        yield image, spec
+        if recoloured and max(target) < 100:  # The bars' colour repeats across whole beats.
+            yield image, dataclasses.replace(spec, bars=Bars(3, 2, 5, 1, 114))
 
 
 def _random_head(rng: np.random.RandomState, spec: HeadSpec) -> Head:

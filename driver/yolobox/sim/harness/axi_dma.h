@@ -205,7 +205,7 @@ private:
     }
 
     void store(const Beat& beat) {
-        const uint32_t bytes = __builtin_popcount(beat.keep);
+        const uint32_t bytes = __builtin_ctz(~beat.keep);
         const bool packed = beat.last ? bytes > 0 && beat.keep == (1u << bytes) - 1
                                       : beat.keep == FULL_KEEP;
         if (!packed || bytes > s2mm.left) return fail(s2mm, INTERNAL_ERROR);

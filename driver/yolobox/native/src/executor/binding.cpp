@@ -1,5 +1,5 @@
 // The executor as Python sees it. It reads the named tuples of fpga/job.py and fpga/buffers.py.
-#include <optional>
+#include <string_view>
 
 #include "executor.h"
 #include "python.h"
@@ -27,20 +27,52 @@ int64_t integer(py::handle value) {
   return number;
 }
 
-// Calls Python from a thread that has released the GIL. See GilRelease for the sleep.
-bool call_with_gil(py::handle function, py::handle span, uint32_t offset, uint32_t bytes,
-                   bool to_device) noexcept {
+// Once Python is exiting, it ends a daemon thread that is in its code by unwinding the stack. That
+// would free objects without the GIL, so the thread sleeps here instead, as in GilRelease.
+template <class Work>
+auto in_python(const Work& work) noexcept {
   try {
+    return work();
+  } catch (...) {
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
+
+py::object call(py::handle function, py::handle argument = {}) {
+  PyObject* arguments[] = {argument.ptr()};
+  PyObject* result = in_python(
+      [&] { return PyObject_Vectorcall(function.ptr(), arguments, argument ? 1 : 0, nullptr); });
+  if (!result) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
+}
+
+// Calls `function` from a thread that has released the GIL. False means that it has raised.
+bool sync_with_gil(py::handle function, py::handle span, uint32_t offset, uint32_t bytes,
+                   bool to_device) {
+  return in_python([&] {
     const PyGILState_STATE state = PyGILState_Ensure();
     PyObject* result = PyObject_CallFunction(function.ptr(), "OIIO", span.ptr(), offset, bytes,
                                              to_device ? Py_True : Py_False);
     Py_XDECREF(result);
     PyGILState_Release(state);
     return result != nullptr;
-  } catch (...) {
-    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
-  }
+  });
 }
+
+bool is_freed(py::handle span) {
+  return !span.is_none() && py::getattr(field(span, kBuffer), freed_name).ptr() != Py_False;
+}
+
+const RowReader* reader_of(py::handle reader) {
+  return reader.is_none() ? nullptr : reader.cast<const RowReader*>();
+}
+
+// A job whose memory stays in place.
+struct HeldJob {
+  py::object given;
+  Job job;
+  std::vector<Memory> memory;
+};
 
 // It runs one job at a time, under its kernel's lock.
 class Executor {
@@ -65,46 +97,50 @@ class Executor {
   Executor(const Executor&) = delete;
 
   // Gives the rows if there is a reader, else the records. After a failure it gives its code.
-  py::object run(py::handle given, py::handle writes, uint64_t cycles, const RowReader* reader,
+  py::object run(py::handle job, const py::tuple& writes, uint64_t cycles, py::handle reader,
                  bool is_timed) {
     counts_ = {};
-    counts_.timed = is_timed;
-    status_ = 0;
-    std::optional<Memory> source, target;
-    std::vector<uint8_t> records;
-    std::vector<Candidate> rows;
-    Job job;
     try {
-      require_tuple(given, kJobFields);
-      if (!field(given, kSource).is_none()) job.source = span_of(field(given, kSource), source);
-      job.target = span_of(field(given, kTarget), target);
-      job.payload_bytes = integer(field(given, kPayloadBytes));
-      job.record_bytes = integer(field(given, kRecordBytes));
-      job.unread = field(given, kUnread).ptr() == Py_True;
-      job.timeout_cycles = cycles;
-      require(PyTuple_Check(writes.ptr()), "writes must be a tuple");
-      for (Py_ssize_t index = 0; index < PyTuple_GET_SIZE(writes.ptr()); ++index) {
-        job.writes.push_back(write_of(field(writes, index)));
-      }
-      const std::pair<const Job*, py::handle> both{&job, given};
-      const HostSync host = [this, &both](const Span& span, uint32_t at, uint32_t bytes, bool out) {
-        const py::handle which = field(both.second, &span == &both.first->source ? kSource : kTarget);
-        if (!call_with_gil(host_sync_, which, at, bytes, out)) throw Interrupted{};
-      };
-      without_gil([&](Interrupt& stop) {
-        status_ = executor::run(target_, job, host, records, counts_, stop);
-        take_cycles();
-        if (!reader || status_ & kLost) return;
-        if (status_ & kOverflow || !reader->selects) counts_.cpu_finished = reader->images();
-        timed(counts_, counts_.cpu_seconds,
-              [&] { rows = reader->read(records.data(), records.size(), status_, stop); });
-      });
+      HeldJob held = hold(job, cycles);
+      for (const py::handle write : writes) held.job.writes.push_back(write_of(write));
+      return execute(held, reader_of(reader), is_timed);
     } catch (const Failure& failure) {
-      take_cycles();
       return py::int_(failure.code);
     }
-    if (reader && status_ & kLost) return py::none();
-    if (reader) return rows_of(rows, reader->images());
+  }
+
+  // Reads and checks a job, but for its writes. Throws Failure if the DMA cannot take its spans.
+  HeldJob hold(py::handle given, uint64_t cycles) const {
+    require_tuple(given, kJobFields);
+    HeldJob held{py::reinterpret_borrow<py::object>(given), {}, {}};
+    Job& job = held.job;
+    held.memory.reserve(2);
+    if (!field(given, kSource).is_none()) job.source = span_of(field(given, kSource), held.memory);
+    job.target = span_of(field(given, kTarget), held.memory);
+    job.payload_bytes = integer(field(given, kPayloadBytes));
+    job.record_bytes = integer(field(given, kRecordBytes));
+    job.unread = field(given, kUnread).ptr() == Py_True;
+    job.timeout_cycles = cycles;
+    return held;
+  }
+
+  // Gives None if the kernel has lost candidates, and throws Failure.
+  py::object execute(const HeldJob& held, const RowReader* reader, bool is_timed) {
+    const HostSync host = [this, &held](const Span& span, uint32_t at, uint32_t bytes, bool out) {
+      const py::handle which = field(held.given, &span == &held.job.source ? kSource : kTarget);
+      if (!sync_with_gil(host_sync_, which, at, bytes, out)) throw Interrupted{};
+    };
+    std::vector<uint8_t> records;
+    std::vector<Candidate> rows;
+    counts_.timed = is_timed;
+    without_gil([&](Interrupt& stop) {
+      status_ = executor::run(target_, held.job, host, records, counts_, stop);
+      if (!reader || status_ & kLost) return;
+      if (status_ & kOverflow || !reader->selects) counts_.cpu_finished = reader->images();
+      timed(counts_, counts_.cpu_seconds,
+            [&] { rows = reader->read(records.data(), records.size(), status_, stop); });
+    });
+    if (reader) return status_ & kLost ? py::object(py::none()) : rows_of(rows, reader->images());
     return py::bytes(reinterpret_cast<const char*>(records.data()), records.size());
   }
 
@@ -122,11 +158,6 @@ class Executor {
   uint16_t status() const { return status_; }
 
  private:
-  void take_cycles() {
-    const Bus& bus = *target_.bus;
-    if (bus.take_cycles) counts_.cycles += bus.take_cycles(bus.context);
-  }
-
   Write write_of(py::handle write) const {
     require_tuple(write, 2);
     const int64_t offset = integer(field(write, 0));
@@ -135,21 +166,20 @@ class Executor {
     return {static_cast<uint32_t>(offset), static_cast<uint32_t>(integer(field(write, 1)))};
   }
 
-  Span span_of(py::handle span, std::optional<Memory>& memory) const {
+  Span span_of(py::handle span, std::vector<Memory>& held) const {
     require_tuple(span, kSpanFields);
     const py::handle buffer = field(span, kBuffer);
-    if (!py::getattr(buffer, device_name).is(device_) ||
-        py::getattr(buffer, freed_name).ptr() != Py_False) {
+    if (!py::getattr(buffer, device_name).is(device_) || is_freed(span)) {
       throw Failure{Failure::kRefused};
     }
     const int64_t offset = integer(field(span, kOffset)), bytes = integer(field(span, kBytes));
     const uint64_t address = integer(py::getattr(buffer, address_name)) + offset;
-    memory.emplace(buffer);
+    const Memory& memory = held.emplace_back(buffer);
     if (bytes <= 0 || bytes > max_transfer_ || address & (alignment_ - 1) ||
-        address + bytes > reach_ || offset < 0 || offset + bytes > memory->size()) {
+        address + bytes > reach_ || offset < 0 || offset + bytes > memory.size()) {
       throw Failure{Failure::kRefused};
     }
-    return {static_cast<uint8_t*>(memory->data()) + offset, address, static_cast<uint32_t>(bytes),
+    return {static_cast<uint8_t*>(memory.data()) + offset, address, static_cast<uint32_t>(bytes),
             py::getattr(buffer, coherent_name).ptr() != Py_True, field(span, kChunk).is_none()};
   }
 
@@ -163,6 +193,108 @@ class Executor {
   Counts counts_;
   uint16_t status_ = 0;
 };
+
+// A job that runs again with no Python around it. `StreamKernel.shortcut` explains the arguments.
+class Repeat {
+ public:
+  Repeat(Executor& executor, py::handle job, uint64_t cycles, py::object reader, py::bytes key,
+           const py::dict& hooks)
+      : executor_(executor),
+        held_(executor.hold(job, cycles)),
+        reader_object_(std::move(reader)),
+        reader_(reader_of(reader_object_)),
+        key_(key),
+        acquire_(hooks["lock"].attr("acquire")),
+        release_(hooks["lock"].attr("release")),
+        has_ended_(hooks["has_ended"]),
+        failed_(hooks["failed"]),
+        profiles_(hooks["profiles"]),
+        guards_(entries_of(hooks["guards"])),
+        marks_(entries_of(hooks["marks"])) {}
+
+  // Gives None, and touches nothing, unless all is as it was.
+  py::object run(py::handle key) {
+    if (!has_key(key) || !profiles_.empty() || call(acquire_, Py_False).ptr() != Py_True) {
+      return py::none();
+    }
+    py::object result = py::none();
+    try {
+      if (holds()) result = execute();
+    } catch (...) {
+      call(release_);
+      throw;
+    }
+    call(release_);
+    return result;
+  }
+
+ private:
+  struct Entry {
+    py::dict dict;
+    py::object key, value;
+  };
+
+  static std::vector<Entry> entries_of(const py::list& triples) {
+    std::vector<Entry> entries;
+    for (const py::handle each : triples) {
+      const auto triple = each.cast<py::tuple>();
+      entries.push_back({triple[0], triple[1], triple[2]});
+    }
+    return entries;
+  }
+
+  bool has_key(py::handle key) const {
+    if (key.is_none()) return key_.empty();
+    const Memory memory(key);
+    return key_ == std::string_view(static_cast<const char*>(memory.data()), memory.size());
+  }
+
+  bool holds() const {
+    for (const Entry& guard : guards_) {
+      const py::handle found = PyDict_GetItem(guard.dict.ptr(), guard.key.ptr());
+      if (!found || !found.equal(guard.value)) return false;
+    }
+    return !is_freed(field(held_.given, kSource)) && !is_freed(field(held_.given, kTarget)) &&
+           call(has_ended_).ptr() == Py_False;
+  }
+
+  // The marks are set first, since a second Ctrl-C may keep `failed_` from running.
+  py::object execute() {
+    py::object cause;
+    try {
+      return executor_.execute(held_, reader_, false);
+    } catch (const Failure& failure) {
+      cause = py::int_(failure.code);
+    } catch (const py::error_already_set& error) {
+      cause = error.value();
+    }
+    for (const Entry& mark : marks_) mark.dict[mark.key] = mark.value;
+    return call(failed_, cause);
+  }
+
+  Executor& executor_;
+  const HeldJob held_;
+  const py::object reader_object_;
+  const RowReader* const reader_;
+  const std::string key_;
+  const py::object acquire_, release_, has_ended_, failed_;
+  const py::list profiles_;
+  const std::vector<Entry> guards_, marks_;
+};
+
+// See `buffers.Recent.again`. An entry's first item is its Repeat, or None.
+py::object again(py::handle entries, py::handle arrays, py::handle key) {
+  if (!PyList_CheckExact(arrays.ptr()) && !PyTuple_CheckExact(arrays.ptr())) return py::none();
+  const py::tuple ids(PySequence_Fast_GET_SIZE(arrays.ptr()));
+  for (Py_ssize_t index = 0; index < PyTuple_GET_SIZE(ids.ptr()); ++index) {
+    PyObject* id = PyLong_FromVoidPtr(PySequence_Fast_GET_ITEM(arrays.ptr(), index));
+    if (!id) throw py::error_already_set();
+    PyTuple_SET_ITEM(ids.ptr(), index, id);
+  }
+  const auto entry = py::reinterpret_borrow<py::object>(PyDict_GetItem(entries.ptr(), ids.ptr()));
+  if (!entry || field(entry, 0).is_none()) return py::none();
+  return field(entry, 0).cast<Repeat&>().run(key);
+}
 
 RowReader make_reader(const Selector& selector, const py::buffer& heads, const py::buffer& sizes,
                       bool selects) {
@@ -201,6 +333,10 @@ void bind_executor(py::module_& module) {
       .def("run", &Executor::run)
       .def_property_readonly("status", &Executor::status)
       .def("counts", &Executor::counts);
+  py::class_<Repeat>(module, "Repeat")
+      .def(py::init<Executor&, py::handle, uint64_t, py::object, py::bytes, const py::dict&>(),
+           py::keep_alive<1, 2>());
+  module.def("again", again);
 }
 
 }  // namespace yolobox

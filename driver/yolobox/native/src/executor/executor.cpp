@@ -26,6 +26,10 @@ class Run {
   Run(const Target& target, const Job& job, const HostSync& host, Counts& counts, Interrupt& stop)
       : target_(target), bus_(*target.bus), job_(job), host_(host), counts_(counts), stop_(stop) {}
 
+  ~Run() {
+    if (bus_.take_cycles) counts_.cycles += bus_.take_cycles(bus_.context);
+  }
+
   uint16_t operator()(std::vector<uint8_t>& records) {
     for (const Span* span : {&job_.source, &job_.target}) {
       if (span->dirty) sync(*span, 0, span->bytes, true);
