@@ -185,3 +185,19 @@ def test_nms_needs_memory_linear_in_the_candidates(numpy_only, count):
         print(peak() - before)
     """
     assert int(in_new_process(code, numpy_only)) < 500 * count + 2**21
+
+
+@needs_native
+def test_results_need_no_table_of_numpys_functions():
+    """A later NumPy may have another table. This one's is hidden before the extension looks."""
+    code = """if True:
+        import numpy as np
+        empty = np.empty
+        np.empty = lambda *arguments, **keywords: empty(*arguments, **keywords)
+        import yolobox as yb
+        post = yb.Postprocessor([yb.Head([8, 8], 32)], 1, 0, 0, place="cpu")
+        for _ in range(2):
+            print(post([np.float32([0, 0, 0, 0, 0, -1e-9]).reshape(1, 6, 1, 1)], (32, 32))[0].xyxy)
+    """
+    said = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert said == "[[12. 12. 20. 20.]]\n" * 2

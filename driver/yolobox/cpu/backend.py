@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
+from .. import profiling
 from ..backend import Step
+from ..detections import Detections
 from ..hw.streams import head_offsets
 from ..memory.chunk import Block
 from ..memory.pool import Pool
-from ..spec import Array, HeadSpec
+from ..spec import MAX_IMAGE_SIDE, Array, HeadSpec
 from ..spec.frame import FrameSpec, Rows
 from ..spec.resize import ResizeSpec
 from . import native, numpy_decode, numpy_levels
 from .nms import finish
 from .resize import CpuResizer
+
+# It takes a Postprocessor's arguments, and gives None if they need converting or are wrong.
+Shortcut = Callable[[object, object], list[Detections] | None]
 
 _CACHE_LINE_BYTES = 64
 
@@ -24,12 +30,14 @@ class CpuBackend:
     """Implements `backend.Device`."""
 
     def decode(self, x: Array, sizes: Array, spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
-        if native.active is None:
-            return numpy_decode.decode(x, sizes, spec, planar)
-        box_shape, score_shape = numpy_decode.dense_shapes(spec, planar)
-        boxes, scores = np.empty(box_shape, np.float32), np.empty(score_shape, np.float32)
-        native.decoder(native.active, spec)(x, np.ascontiguousarray(sizes), boxes, scores, planar)
-        return boxes, scores
+        with profiling.timed("cpu"):
+            if native.active is None:
+                return numpy_decode.decode(x, sizes, spec, planar)
+            box_shape, score_shape = numpy_decode.dense_shapes(spec, planar)
+            boxes, scores = np.empty(box_shape, np.float32), np.empty(score_shape, np.float32)
+            decoder = native.decoder(native.active, spec)
+            decoder(x, np.ascontiguousarray(sizes), boxes, scores, planar)
+            return boxes, scores
 
     def prepare(self, spec: FrameSpec) -> CpuFrame:
         return CpuFrame(spec)
@@ -58,15 +66,33 @@ class CpuFrame:
 
     def __init__(self, spec: FrameSpec) -> None:
         self._spec = spec
-        self._native = native.frame(native.active, spec).run if native.active else None
+        self._native = native.frame(native.active, spec) if native.active else None
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
-        if self._native:
-            return self._native(tensors, sizes)
         spec = self._spec
-        if spec.levels:
-            return numpy_levels.detect(tensors, sizes, spec)
-        return finish(numpy_decode.candidates(spec, tensors, spec.decode_sizes(sizes)), sizes, spec)
+        with profiling.timed("cpu"):
+            if self._native:
+                return self._native.run(tensors, sizes)
+            if spec.levels:
+                return numpy_levels.detect(tensors, sizes, spec)
+            found = numpy_decode.candidates(spec, tensors, spec.decode_sizes(sizes))
+            return finish(found, sizes, spec)
+
+    def shortcut(
+        self,
+        inputs: Sequence[tuple[tuple[int, ...], np.dtype[Any]]],
+        order: tuple[int, ...],
+        blank: Detections,
+    ) -> Shortcut | None:
+        """A whole call of a Postprocessor as one native call, if there is native code.
+
+        `inputs` has the shape and dtype of each tensor of a call, and `order` the positions of the
+        frame's. A result has the class names of `blank`. No profile counts the time of such a call.
+        """
+        if self._native is None:
+            return None
+        formats = [(shape, dtype.char) for shape, dtype in inputs]
+        return self._native.shortcut(formats, order, blank, MAX_IMAGE_SIDE).call
 
     def steps(self) -> list[Step]:
         return [Step(name, "cpu", describe()) for name in ("decode", "select")]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..detections import Detections
 from ..spec import Array
 from ..spec.frame import Rows
 
@@ -17,8 +18,19 @@ class Selector:
 
     def finish(self, found: Sequence[Array], sizes: Array) -> list[Rows]: ...
 
+class Shortcut:
+    def call(self, tensors: object, img_size: object) -> list[Detections] | None:
+        """A Postprocessor's result, or None if the arguments need converting or are wrong."""
+
 class Frame:
     def run(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]: ...
+    def shortcut(
+        self,
+        inputs: list[tuple[tuple[int, ...], str]],
+        order: tuple[int, ...],
+        blank: Detections,
+        max_side: int,
+    ) -> Shortcut: ...
 
 class Kernels:
     """The inner loops for one instruction set."""

@@ -10,6 +10,8 @@ from collections.abc import Callable, Hashable, MutableMapping, Sequence
 import numpy as np
 
 from ..backend import Backend
+from ..cpu.backend import CpuFrame, Shortcut
+from ..detections import Detections
 from ..errors import ParamError
 from ..spec import Array, head_checks
 from ..spec.codings import Finished
@@ -24,13 +26,14 @@ _KEPT_FRAMES = 4  # This many sets of shapes stay prepared.
 class ReadyFrame:
     """A prepared frame, and how a call's tensors reach it. Several threads may share one."""
 
-    def __init__(self, backend: Backend, shapes: Shapes, fitted: Fitted) -> None:
+    def __init__(self, backend: Backend, shapes: Shapes, fitted: Fitted, blank: Detections) -> None:
         self.spec, self.order, self.dtypes, self.roles = fitted
         self.frame = prepare_frame(backend, self.spec)
         self.inputs = list(zip(shapes, self.dtypes, strict=True))
         self.has_extras = bool(self.roles and self.roles.parts[0].keys() & {"masks", "keypoints"})
         self.sizes: tuple[object, Array] = (object(), np.empty(0))  # These are the last call's.
-        self._backend, self._has_looked = backend, False
+        self.shortcut: Shortcut | None = None
+        self._backend, self._blank, self._has_looked = backend, blank, False
 
     def checked_sizes(self, img_size: object) -> Array:
         sizes = head_checks.image_sizes(img_size, self.spec.images, shared=True)
@@ -51,6 +54,9 @@ class ReadyFrame:
         taken = [tensors[index] for index in self.order]
         if not self._has_looked and first_look.look(list(map(np.asarray, taken)), self.spec):
             self._has_looked = True
+            is_plain = not (self.has_extras or self._has_class_numbers())
+            if is_plain and isinstance(self.frame, CpuFrame):
+                self.shortcut = self.frame.shortcut(self.inputs, self.order, self._blank)
             if self.order == tuple(range(len(tensors))) and not self._has_class_numbers():
                 self.run = self.frame  # type: ignore[method-assign]
         if self._has_class_numbers() and taken[0].size:
@@ -67,10 +73,15 @@ class ReadyFrame:
 
 
 class FrameCache:
-    """The frames that were used last, and the buffers that a caller still holds."""
+    """The frames that were used last, and the buffers that a caller still holds.
 
-    def __init__(self, backend: Backend, fit: Callable[[str, Shapes, Dtypes], Fitted]) -> None:
-        self._backend, self._fit = backend, fit
+    `blank` is a result with no rows.
+    """
+
+    def __init__(
+        self, backend: Backend, fit: Callable[[str, Shapes, Dtypes], Fitted], blank: Detections
+    ) -> None:
+        self._backend, self._fit, self._blank = backend, fit, blank
         self.last: ReadyFrame | None = None
         self._frames: dict[tuple[Shapes, Dtypes], ReadyFrame] = {}  # The newest comes last.
         self._buffers: MutableMapping[Hashable, Array] = weakref.WeakValueDictionary()
@@ -79,7 +90,9 @@ class FrameCache:
     def ready(self, name: str, shapes: Shapes, dtypes: Dtypes) -> ReadyFrame:
         with self._lock:
             ready = self._frames.pop((shapes, dtypes), None)
-            ready = ready or ReadyFrame(self._backend, shapes, self._fit(name, shapes, dtypes))
+            if ready is None:
+                fitted = self._fit(name, shapes, dtypes)
+                ready = ReadyFrame(self._backend, shapes, fitted, self._blank)
             self._frames[shapes, dtypes] = self.last = ready
             if len(self._frames) > _KEPT_FRAMES:
                 del self._frames[next(iter(self._frames))]

@@ -19,8 +19,10 @@ from ..models.anchor_free import AnchorFree
 from ..models.darknet import read_cfg
 from ..models.model import Head, Model
 from ..models.presets import preset
+from ..profiling import open_profiles
 from ..spec import Array, HeadSpec, head_checks
 from ..spec.fit import Letterbox, checked_letterbox
+from ..spec.frame import Rows
 from ..spec.head import MAX_CLASSES
 from ..spec.selection import Selection
 from ..support import checks
@@ -262,6 +264,10 @@ class Postprocessor(Prepared):
         `img_size` is [N, 2], each image's height and width, or one (height, width) for all.
         """
         ready: Any = self._cache.last
+        if ready and ready.shortcut and not (open_profiles or log.isEnabledFor(logging.DEBUG)):
+            found: list[Detections] | None = ready.shortcut(tensors, img_size)
+            if found is not None:
+                return found
         arrays: Any = tensors
         if ready is None or not _are_ready(tensors, ready.inputs):
             ready, arrays = self._converted(tensors)
@@ -316,7 +322,8 @@ class Postprocessor(Prepared):
 
     @functools.cached_property
     def _cache(self) -> FrameCache:
-        return FrameCache(self._backend, self._settings.fit)
+        blank = Detections(*Rows.none()[:3], self._class_names, self._class_num)
+        return FrameCache(self._backend, self._settings.fit, blank)
 
     def _prepare(self, name: str, shapes: Shapes, dtypes: Dtypes) -> ReadyFrame:
         """The prepared frame for such tensors. It touches no data, so the graph asks for it too."""

@@ -6,6 +6,7 @@
 #include "frame.h"
 #include "jobs.h"
 #include "python.h"
+#include "shortcut.h"
 
 namespace yolobox {
 
@@ -14,8 +15,28 @@ void bind_executor(py::module_&);
 namespace {
 
 // These are never released, since a daemon thread may use them while Python exits.
-py::handle numpy_empty, rows_type;
+py::handle ndarray, rows_type;
 py::handle dtypes['z' - 'A' + 1];
+
+// This is PyArray_NewFromDescr, or null if NumPy's ABI is neither version 1 nor version 2. Making
+// the arrays of a result through Python would take a third of a frame on the fabric.
+PyObject* (*new_from_descr)(PyObject* type, PyObject* dtype, int axes, const Index* shape,
+                            const Index* strides, void* data, int flags, PyObject* parent);
+
+void find_numpy() {
+  const py::module_ numpy = py::module_::import("numpy");
+  ndarray = py::object(numpy.attr("ndarray")).release();
+  for (const char code : std::string("bBhHiIlLqQfd")) {
+    dtypes[code - 'A'] = numpy.attr("dtype")(code).release();
+  }
+  const py::object core = py::getattr(numpy.attr("empty"), "__self__", py::none());
+  const py::object capsule = py::getattr(core, "_ARRAY_API", py::none());
+  if (!PyCapsule_IsValid(capsule.ptr(), nullptr)) return;
+  constexpr int kAbiVersion = 0, kNewFromDescr = 94;  // These are positions in the table.
+  void** table = static_cast<void**>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
+  if (reinterpret_cast<unsigned (*)()>(table[kAbiVersion])() >> 24 > 2) return;
+  new_from_descr = reinterpret_cast<decltype(new_from_descr)>(table[kNewFromDescr]);
+}
 
 py::object checked(PyObject* made) {
   if (!made) throw py::error_already_set();
@@ -31,22 +52,15 @@ void append_numbers(py::handle value, std::vector<double>& numbers) {
 }
 
 py::object image_rows(const Candidate* kept, Index count) {
-  float *xyxy, *score;
-  int32_t* class_id;
   int64_t* row;
-  py::object columns[] = {new_array(xyxy, {count, kBoxFields}), new_array(score, {count}),
-                          new_array(class_id, {count}), new_array(row, {count})};
-  for (Index index = 0; index < count; ++index) {
-    std::memcpy(xyxy + index * kBoxFields, kept[index].box, sizeof kept->box);
-    score[index] = kept[index].score;
-    class_id[index] = kept[index].class_id;
-    row[index] = kept[index].row;
-  }
+  auto [xyxy, score, class_id] = columns_of(kept, count);
+  py::object numbers = new_array(row, {count});
+  for (Index index = 0; index < count; ++index) row[index] = kept[index].row;
   // A named tuple's own constructor is Python code, which would cost as much as the arrays do.
-  auto* type = reinterpret_cast<PyTypeObject*>(rows_type.ptr());
-  py::object rows = checked(type->tp_alloc(type, std::size(columns)));
-  for (size_t field = 0; field < std::size(columns); ++field) {
-    PyTuple_SET_ITEM(rows.ptr(), field, columns[field].release().ptr());
+  py::object rows = allocate(rows_type, 4);
+  Index field = 0;
+  for (py::object* column : {&xyxy, &score, &class_id, &numbers}) {
+    PyTuple_SET_ITEM(rows.ptr(), field++, column->release().ptr());
   }
   return rows;
 }
@@ -64,7 +78,8 @@ std::vector<Candidate> candidates_of(const py::sequence& columns) {
   std::vector<Candidate> found;
   found.reserve(count);
   for (Index at = 0; at < count; ++at, box += kBoxFields) {
-    found.push_back({row[at], image[at], class_id[at], score[at], {box[0], box[1], box[2], box[3]}});
+    found.push_back({row[at], image[at], class_id[at], score[at], {}});
+    std::copy_n(box, kBoxFields, found.back().box);
   }
   return found;
 }
@@ -107,6 +122,11 @@ std::unique_ptr<Frame> make_frame(const Kernels& kernels, const py::list& inputs
   return Frame::make(kernels, each_settings(inputs), each_settings(levels), settings_of(selection));
 }
 
+Shortcut make_shortcut(const Frame& frame, const py::list& inputs, const py::tuple& order,
+                       py::object blank, int32_t max_side) {
+  return Shortcut(frame, inputs, order, blank, max_side);
+}
+
 void call_decoder(const Decoder& decoder, const py::buffer& x, const py::buffer& image_sizes,
                   const py::buffer& box_array, const py::buffer& score_array, bool planar) {
   const Head& head = decoder.head();
@@ -141,7 +161,10 @@ Prepared prepare(const Kernels& kernels, const py::dict& fields) {
 void bind_cpu(py::module_& module) {
   py::class_<Decoder>(module, "Decoder").def("__call__", call_decoder);
   py::class_<Selector>(module, "Selector").def("finish", finish);
-  py::class_<Frame>(module, "Frame").def("run", call_frame);
+  py::class_<Shortcut>(module, "Shortcut").def("call", &Shortcut::call);
+  py::class_<Frame>(module, "Frame")
+      .def("run", call_frame)
+      .def("shortcut", make_shortcut, py::keep_alive<0, 1>());
   py::class_<Kernels>(module, "Kernels")
       .def_readonly("name", &Kernels::name)
       .def("decoder", prepare<Decoder>)
@@ -159,27 +182,41 @@ void bind_cpu(py::module_& module) {
 
 }  // namespace
 
-py::handle dtype_of(char code) { return dtypes[code - 'A']; }
-
-py::object empty_array(std::initializer_list<Index> shape, py::handle dtype) {
-  py::tuple sides(shape.size());
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    PyTuple_SET_ITEM(sides.ptr(), axis, py::int_(shape.begin()[axis]).release().ptr());
+py::object empty_array(void*& data, std::initializer_list<Index> shape, char code) {
+  const py::handle dtype = dtypes[code - 'A'];
+  if (new_from_descr) {
+    py::object array = checked(new_from_descr(ndarray.ptr(), dtype.inc_ref().ptr(), shape.size(),
+                                              shape.begin(), nullptr, nullptr, 0, nullptr));
+    std::memcpy(&data, array.ptr() + 1, sizeof data);  // It follows the object's header.
+    return array;
   }
-  PyObject* arguments[] = {sides.ptr(), dtype.ptr()};
-  return checked(PyObject_Vectorcall(numpy_empty.ptr(), arguments, 2, nullptr));
+  py::list sides;
+  for (const Index side : shape) sides.append(side);
+  py::object array = ndarray(sides, dtype);
+  data = Memory(array, true).data();
+  return array;
+}
+
+py::object allocate(py::handle type, Index items) {
+  auto* made = reinterpret_cast<PyTypeObject*>(type.ptr());
+  return checked(made->tp_alloc(made, items));
+}
+
+std::array<py::object, 3> columns_of(const Candidate* rows, Index count) {
+  float *xyxy, *score;
+  int32_t* class_id;
+  std::array<py::object, 3> columns{new_array(xyxy, {count, kBoxFields}), new_array(score, {count}),
+                                    new_array(class_id, {count})};
+  for (Index index = 0; index < count; ++index) {
+    std::memcpy(xyxy + index * kBoxFields, rows[index].box, sizeof rows->box);
+    score[index] = rows[index].score;
+    class_id[index] = rows[index].class_id;
+  }
+  return columns;
 }
 
 py::list rows_of(const std::vector<Candidate>& kept, Index images) {
-  py::list each(images);
-  const Candidate *first = kept.data(), *const end = first + kept.size();
-  for (Index image = 0; image < images; ++image) {
-    const Candidate* last =
-        std::partition_point(first, end, [&](const Candidate& row) { return row.image == image; });
-    each[image] = image_rows(first, last - first);
-    first = last;
-  }
-  return each;
+  return each_image(kept, images, image_rows);
 }
 
 Settings settings_of(const py::dict& fields) {
@@ -201,12 +238,8 @@ void bind_paint(py::module_& module);
 
 PYBIND11_MODULE(_native, module) {
   using namespace yolobox;
-  const py::module_ numpy = py::module_::import("numpy");
-  numpy_empty = py::object(numpy.attr("empty")).release();
+  find_numpy();
   rows_type = py::object(py::module_::import("yolobox.spec.frame").attr("Rows")).release();
-  for (const char code : std::string("bBhHiIlLqQfd")) {
-    dtypes[code - 'A'] = numpy.attr("dtype")(code).release();
-  }
   bind_cpu(module);
   bind_executor(module);
   bind_paint(module);
