@@ -43,7 +43,7 @@ class Remote:
             described = [_text(selection), bytes([len(inputs)]), *map(_text, inputs + levels)]
             return _rows(self._call(b"frame", sizes, *described, *tensors), sizes)
 
-        return SimpleNamespace(run=run, shortcut=lambda *_: SimpleNamespace(call=None))
+        return run
 
     def copy(self, dst, src):
         (to, to_origin), (source, origin) = _span(dst), _span(src)

@@ -8,6 +8,7 @@ import pytest
 
 import yolobox as yb
 from yolobox.cpu import native
+from yolobox.cpu.backend import CpuBackend, CpuFrame
 
 pytestmark = pytest.mark.skipif(not native.active, reason="the native back end is not built")
 
@@ -76,6 +77,28 @@ def test_tensors_in_any_order():
     post = yb.Postprocessor.from_preset("yolov8", class_num=3, place="cpu")
     first, second = (outcome(post, tensors, (50, 70)) for _ in range(2))
     assert first[0] == second[0] and second[1] <= 3 and len(pickle.loads(first[0])[0])
+
+
+def test_a_frame_of_another_place_may_answer_or_decline(monkeypatch):
+    class Elsewhere:
+        def __init__(self, spec):
+            self.on_cpu = CpuFrame(spec)
+
+        def __call__(self, tensors, sizes):
+            return self.on_cpu(tensors, sizes)
+
+        def again(self, tensors, sizes):
+            seen.append(sizes)
+            return self(tensors, sizes) if sizes[0, 0] > 10 else None
+
+    seen, post = [], fresh()
+    with monkeypatch.context() as patch:
+        patch.setattr(CpuBackend, "prepare", lambda self, spec: Elsewhere(spec))
+        post([X], SIZES)
+    for img_size in (SIZES, SIZES, (9, 9), (30, 20)):
+        assert outcome(post, [X], img_size)[0] == outcome(fresh(), [X], img_size)[0]
+    assert [sizes[0].tolist() for sizes in seen] == [SIZES[0], SIZES[0], [9, 9], [30, 20]]
+    assert seen[0] is seen[1] and not seen[0].flags.writeable
 
 
 def test_a_profile_counts_a_repeated_frame():

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from .. import profiling
 from ..backend import Step
-from ..detections import Detections
 from ..hw.streams import head_offsets
 from ..memory.chunk import Block
 from ..memory.pool import Pool
-from ..spec import MAX_IMAGE_SIDE, Array, HeadSpec
+from ..spec import Array, HeadSpec
 from ..spec.frame import FrameSpec, Rows
 from ..spec.resize import ResizeSpec
 from . import native, numpy_decode, numpy_levels
 from .nms import finish
 from .resize import CpuResizer
-
-# It takes a Postprocessor's arguments, and gives None if they need converting or are wrong.
-Shortcut = Callable[[object, object], list[Detections] | None]
 
 _CACHE_LINE_BYTES = 64
 
@@ -66,33 +61,17 @@ class CpuFrame:
 
     def __init__(self, spec: FrameSpec) -> None:
         self._spec = spec
-        self._native = native.frame(native.active, spec) if native.active else None
+        self.again = native.frame(native.active, spec) if native.active else None
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
         spec = self._spec
         with profiling.timed("cpu"):
-            if self._native:
-                return self._native.run(tensors, sizes)
+            if self.again:
+                return self.again(tensors, sizes)
             if spec.levels:
                 return numpy_levels.detect(tensors, sizes, spec)
             found = numpy_decode.candidates(spec, tensors, spec.decode_sizes(sizes))
             return finish(found, sizes, spec)
-
-    def shortcut(
-        self,
-        inputs: Sequence[tuple[tuple[int, ...], np.dtype[Any]]],
-        order: tuple[int, ...],
-        blank: Detections,
-    ) -> Shortcut | None:
-        """A whole call of a Postprocessor as one native call, if there is native code.
-
-        `inputs` has the shape and dtype of each tensor of a call, and `order` the positions of the
-        frame's. A result has the class names of `blank`. No profile counts the time of such a call.
-        """
-        if self._native is None:
-            return None
-        formats = [(shape, dtype.char) for shape, dtype in inputs]
-        return self._native.shortcut(formats, order, blank, MAX_IMAGE_SIDE).call
 
     def steps(self) -> list[Step]:
         return [Step(name, "cpu", describe()) for name in ("decode", "select")]

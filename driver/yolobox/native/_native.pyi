@@ -18,19 +18,20 @@ class Selector:
 
     def finish(self, found: Sequence[Array], sizes: Array) -> list[Rows]: ...
 
-class Shortcut:
-    def call(self, tensors: object, img_size: object) -> list[Detections] | None:
-        """A Postprocessor's result, or None if the arguments need converting or are wrong."""
-
 class Frame:
-    def run(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]: ...
-    def shortcut(
+    def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]: ...
+
+class Shortcut:
+    def __init__(
         self,
+        again: Callable[[Sequence[Array], Array], list[Rows] | None],
         inputs: list[tuple[tuple[int, ...], str]],
         order: tuple[int, ...],
         blank: Detections,
         max_side: int,
-    ) -> Shortcut: ...
+    ) -> None: ...
+    def call(self, tensors: object, img_size: object) -> list[Detections] | None:
+        """A Postprocessor's result, or None if the arguments need converting or are wrong."""
 
 class Kernels:
     """The inner loops for one instruction set."""

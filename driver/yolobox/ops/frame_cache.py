@@ -10,10 +10,10 @@ from collections.abc import Callable, Hashable, MutableMapping, Sequence
 import numpy as np
 
 from ..backend import Backend
-from ..cpu.backend import CpuFrame, Shortcut
 from ..detections import Detections
 from ..errors import ParamError
-from ..spec import Array, head_checks
+from ..native import extension
+from ..spec import MAX_IMAGE_SIDE, Array, head_checks
 from ..spec.codings import Finished
 from ..spec.frame import Rows
 from . import first_look
@@ -32,7 +32,8 @@ class ReadyFrame:
         self.inputs = list(zip(shapes, self.dtypes, strict=True))
         self.has_extras = bool(self.roles and self.roles.parts[0].keys() & {"masks", "keypoints"})
         self.sizes: tuple[object, Array] = (object(), np.empty(0))  # These are the last call's.
-        self.shortcut: Shortcut | None = None
+        # This does a whole call of a Postprocessor, or gives None and leaves it to Python.
+        self.shortcut: Callable[[object, object], list[Detections] | None] | None = None
         self._backend, self._blank, self._has_looked = backend, blank, False
 
     def checked_sizes(self, img_size: object) -> Array:
@@ -54,9 +55,7 @@ class ReadyFrame:
         taken = [tensors[index] for index in self.order]
         if not self._has_looked and first_look.look(list(map(np.asarray, taken)), self.spec):
             self._has_looked = True
-            is_plain = not (self.has_extras or self._has_class_numbers())
-            if is_plain and isinstance(self.frame, CpuFrame):
-                self.shortcut = self.frame.shortcut(self.inputs, self.order, self._blank)
+            self._make_shortcut()
             if self.order == tuple(range(len(tensors))) and not self._has_class_numbers():
                 self.run = self.frame  # type: ignore[method-assign]
         if self._has_class_numbers() and taken[0].size:
@@ -67,6 +66,13 @@ class ReadyFrame:
                     f"{self.spec.class_num}: give the network's own class_num"
                 )
         return self.frame(taken, sizes)
+
+    def _make_shortcut(self) -> None:
+        again = getattr(self.frame, "again", None)
+        if extension and again and not (self.has_extras or self._has_class_numbers()):
+            inputs = [(shape, dtype.char) for shape, dtype in self.inputs]
+            made = extension.Shortcut(again, inputs, self.order, self._blank, MAX_IMAGE_SIDE)
+            self.shortcut = made.call
 
     def _has_class_numbers(self) -> bool:
         return any(isinstance(level.coding, Finished) for level in self.spec.levels)

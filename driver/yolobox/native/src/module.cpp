@@ -122,11 +122,6 @@ std::unique_ptr<Frame> make_frame(const Kernels& kernels, const py::list& inputs
   return Frame::make(kernels, each_settings(inputs), each_settings(levels), settings_of(selection));
 }
 
-Shortcut make_shortcut(const Frame& frame, const py::list& inputs, const py::tuple& order,
-                       py::object blank, int32_t max_side) {
-  return Shortcut(frame, inputs, order, blank, max_side);
-}
-
 void call_decoder(const Decoder& decoder, const py::buffer& x, const py::buffer& image_sizes,
                   const py::buffer& box_array, const py::buffer& score_array, bool planar) {
   const Head& head = decoder.head();
@@ -161,10 +156,10 @@ Prepared prepare(const Kernels& kernels, const py::dict& fields) {
 void bind_cpu(py::module_& module) {
   py::class_<Decoder>(module, "Decoder").def("__call__", call_decoder);
   py::class_<Selector>(module, "Selector").def("finish", finish);
-  py::class_<Shortcut>(module, "Shortcut").def("call", &Shortcut::call);
-  py::class_<Frame>(module, "Frame")
-      .def("run", call_frame)
-      .def("shortcut", make_shortcut, py::keep_alive<0, 1>());
+  py::class_<Frame>(module, "Frame").def("__call__", call_frame);
+  py::class_<Shortcut>(module, "Shortcut")
+      .def(py::init<py::object, const py::list&, const py::tuple&, py::object, int32_t>())
+      .def("call", &Shortcut::call);
   py::class_<Kernels>(module, "Kernels")
       .def_readonly("name", &Kernels::name)
       .def("decoder", prepare<Decoder>)
