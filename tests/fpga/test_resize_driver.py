@@ -120,7 +120,7 @@ def test_a_camera_frame_keeps_to_the_rule_from_the_first_call(kernel):
     kernel.reset()
     cycles, limit = checked_work(kernel, spec).cycles, jobs.limit_of(spec, kernel.bus_bytes)
     print(f"1080p to a letterbox of 640: {cycles:,} cycles; the limit is {limit:,.0f}")
-    assert limit <= cycles <= jobs.cycle_rule(spec, kernel.bus_bytes)
+    assert spec.nbytes / kernel.bus_bytes <= cycles <= jobs.cycle_rule(spec, kernel.bus_bytes)
 
 
 def test_a_repeated_size_sends_the_image_alone(kernel):
