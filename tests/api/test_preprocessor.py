@@ -11,6 +11,8 @@ import pytest
 from PIL import Image
 
 import yolobox as yb
+from yolobox.fpga.overlay import open_overlay
+from yolobox.sim.faults import Fault
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -210,6 +212,18 @@ def test_two_preprocessors_take_turns_on_the_same_buffers(place):
     for turn in (0, 0, 1, 1, 0):
         np.testing.assert_array_equal(both[turn](source, out=out), expected[turn])
         both[1](TALL)
+
+
+def test_repeated_calls_follow_the_photo_and_outlast_a_fault():
+    pre, on_cpu = (letterboxer(input_scale=2**-7, place=each) for each in ("sim", "cpu"))
+    source, out = filled(pre, PHOTO), pre.output_buffer()
+    for turn in range(1, 8):
+        source[...], out[...] = PHOTO // turn, turn
+        if turn == 4:
+            open_overlay(pre.place).device.inject(Fault.CTRL_C, 2)
+            with pytest.raises(KeyboardInterrupt):
+                pre(source, out=out)
+        np.testing.assert_array_equal(pre(source, out=out), on_cpu(PHOTO // turn))
 
 
 def test_each_buffer_is_new_and_goes_with_its_last_view(place):

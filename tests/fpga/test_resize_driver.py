@@ -123,6 +123,12 @@ def test_a_camera_frame_keeps_to_the_rule_from_the_first_call(kernel):
     assert spec.nbytes / kernel.bus_bytes <= cycles <= jobs.cycle_rule(spec, kernel.bus_bytes)
 
 
+@pytest.mark.filterwarnings("error")  # A mismatch is reported by a warning.
+def test_the_trial_of_the_executor_passes(kernel):
+    assert len(set(kernel.trial().payload)) > 16
+    kernel.check_executor()
+
+
 def test_a_repeated_size_sends_the_image_alone(kernel):
     spec = jobs.spec_of((61, 47), (33, 20), swap_rb=True, lookup=bytes(range(256)) * 3)
     checked_work(kernel, spec)

@@ -46,7 +46,6 @@ class Resize(StreamKernel):
     def __init__(self, description: dict[str, Any]) -> None:
         super().__init__(description)
         self._source, self._target = Staging(self.device), Staging(self.device, for_results=True)
-        self._recent: Recent[tuple[ResizeSpec, Job]] = Recent(self.device)
 
     def trial(self) -> Trial:
         spec = ResizeSpec(5, 7, 3, 4, 4)  # The result is a whole number of beats.
@@ -55,19 +54,17 @@ class Resize(StreamKernel):
         (band,) = resize_jobs.bands(spec, limit, limit, self.bus_bytes)
         return Trial(band.writes, image.tobytes(), golden.resize(image, spec).tobytes())
 
-    def repeat(self, image: Array, out: Array, spec: ResizeSpec) -> bool:
-        """Run the job that last took these very arrays in place, if there is one for this spec."""
-        recent = self._recent.get((image, out))
-        if recent is None or recent[0] is not spec:
-            return False
+    def resize(self, image: Array, out: Array, spec: ResizeSpec) -> Job | None:
+        """As `backend.Resizer`, for a spec that the kernel can do alone.
+
+        If that took one job on the caller's own buffers, the job is returned for `repeat`.
+        """
+        return self.within_memory(lambda most: self._resize(image, out, spec, most))
+
+    def repeat(self, job: Job, spec: ResizeSpec) -> None:
         with self.lock:
             self._load(spec.lookup)
-            self.run(recent[1])
-        return True
-
-    def resize(self, image: Array, out: Array, spec: ResizeSpec) -> None:
-        """As `backend.Resizer`, for a spec that the kernel can do alone."""
-        self.within_memory(lambda most: self._resize(image, out, spec, most))
+            self.run(job)
 
     @contextlib.contextmanager
     def cpu_writing(self, out: Array) -> Iterator[None]:
@@ -80,7 +77,7 @@ class Resize(StreamKernel):
         if not chunk and (span := locate(out, self.device)):
             span.flush()
 
-    def _resize(self, image: Array, out: Array, spec: ResizeSpec, most: int) -> None:
+    def _resize(self, image: Array, out: Array, spec: ResizeSpec, most: int) -> Job | None:
         """An array with no span goes through a staging buffer, of `most` bytes at the most."""
         found, into = self.locate(image), self.locate(out, SPARE_BYTES)
         fits = into and into.nbytes >= packet_bytes(spec.out_nbytes, self.bus_bytes)
@@ -102,8 +99,7 @@ class Resize(StreamKernel):
         with target.chunk.device_write() if target and target.chunk else contextlib.nullcontext():
             for band in bands:  # In this order, each overwrites the trailer of the one before.
                 job = self._run_band(image, out, band, source, target)
-        if len(bands) == 1 and source and target and not target.chunk:
-            self._recent.put((image, out), (spec, job))
+        return job if len(bands) == 1 and source and target and not target.chunk else None
 
     def _limit(self, span: Span | None, row_bytes: int, most: int) -> Limit:
         if span is None:
@@ -112,11 +108,12 @@ class Resize(StreamKernel):
 
     def _load(self, lookup: bytes | None) -> None:
         self.recover()
-        if lookup is not None and self.on_chip.get("lookup") != lookup:
-            self.on_chip.pop("lookup", None)
+        if lookup is None:
+            return
+        if self.on_chip.pop("lookup", None) != lookup:
             source = self._source.fill(resize_jobs.lookup_words(lookup))
             self.run(Job(resize_jobs.LOAD_WRITES, source, self._target.reserve(TRAILER.itemsize)))
-            self.on_chip["lookup"] = lookup
+        self.on_chip["lookup"] = lookup
 
     def _run_band(
         self, image: Array, out: Array, band: Band, source: Span | None, target: Span | None
@@ -148,12 +145,15 @@ class FpgaResizer:
 
     def __init__(self, kernel: Callable[[], Resize], place: Place, spec: ResizeSpec) -> None:
         self._kernel, self._place, self._spec = kernel, place, spec
+        self._recent: Recent[tuple[Resize, Job]] = Recent(kernel().device)
+        self.again = self._recent.again  # This repeats a call for arrays that it has had before.
 
     def __call__(self, image: Array, out: Array) -> None:
         kernel, spec = self._kernel(), self._spec
-        if kernel.repeat(image, out, spec):
-            return
-        if self._too_wide(kernel):
+        recent = self._recent.get((image, out))
+        if recent and recent[0] is kernel:
+            kernel.repeat(recent[1], spec)
+        elif self._too_wide(kernel):
             _cpu_reading(image)
             with kernel.cpu_writing(out):
                 self._on_cpu(image, out)
@@ -163,8 +163,9 @@ class FpgaResizer:
             kernel.resize(image, pixels, bare)
             with kernel.cpu_writing(out), profiling.timed("cpu"):
                 self._paint(pixels, out)
-        else:
-            kernel.resize(image, out, spec)
+        elif job := kernel.resize(image, out, spec):
+            tables = {} if spec.lookup is None else {"lookup": spec.lookup}
+            self._recent.put((image, out), (kernel, job), kernel.shortcut(job, None, b"", **tables))
 
     def steps(self) -> list[Step]:
         kernel, place = self._kernel(), str(self._place)

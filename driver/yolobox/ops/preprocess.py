@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import logging
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +35,9 @@ class _Ready(NamedTuple):
 
     resizer: Resizer
     shape: tuple[int, ...]  # This is the network's input for one photo, so it starts with 1.
+    # Given a (photo, out) that has passed the checks before, this may repeat the job by itself.
+    # It gives None if it has not.
+    again: Callable[[object, None], object] | None
 
 
 class Preprocessor(Prepared):
@@ -142,9 +145,10 @@ class Preprocessor(Prepared):
 
         With `out`, the input is written to that C-contiguous array, which is returned.
         """
-        if isinstance(photos, np.ndarray) and photos.dtype == _UINT8:
-            ready = self._ready.get(photos.shape)
-            if ready is not None:  # A photo of this shape has passed every check before.
+        if isinstance(photos, np.ndarray) and (ready := self._ready.get(photos.shape)):
+            if out is not None and ready.again and ready.again((photos, out), None) is not None:
+                return out
+            if photos.dtype == _UINT8:  # A photo of this shape has passed the other checks before.
                 out = self._checked_out(out, ready.shape, (photos,))
                 ready.resizer(photos, out)
                 return out
@@ -163,7 +167,7 @@ class Preprocessor(Prepared):
         """Write the input for checked [H, W, C] photos to the start of `out`, as a Resizer does."""
         rest = out.reshape(-1).view(np.uint8)
         for image in images:
-            resizer, shape = self._prepare("photo", image.shape)
+            resizer, shape, _ = self._prepare("photo", image.shape)
             resizer(image, rest)
             rest = rest[self._dtype.itemsize * math.prod(shape) :]
 
@@ -211,7 +215,9 @@ class Preprocessor(Prepared):
             made = (channels, height, width) if spec.planar else spec.out_shape
             if len(self._ready) >= _KEPT_SHAPES:
                 self._ready.clear()
-            ready = self._ready[shape] = _Ready(self._backend.prepare_resize(spec), (1, *made))
+            resizer = self._backend.prepare_resize(spec)
+            ready = _Ready(resizer, (1, *made), getattr(resizer, "again", None))
+            self._ready[shape] = ready
         return ready
 
     def _spec(self, name: str, shape: tuple[int, ...]) -> ResizeSpec:
