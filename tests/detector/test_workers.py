@@ -1,5 +1,6 @@
 """A Detector in other processes: its pickle, and a Dask cluster with a worker on each board."""
 
+import multiprocessing
 import pickle
 
 import pytest
@@ -26,6 +27,15 @@ def test_a_detector_for_a_board_is_made_and_pickled_without_one(saved, monkeypat
     monkeypatch.setattr(FpgaBackend, "__init__", lambda *_: pytest.fail("a board was opened"))
     detector = yb.Detector.from_onnx(saved(toy.discs()), place="fpga:0")
     assert pickle.loads(pickle.dumps(detector)).place == yb.FPGAPlace(0)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_pool_of_forked_processes(saved, assert_same):
+    detector = yb.Detector.from_onnx(saved(toy.discs()), place="cpu")
+    photos = [toy.photo(seed)[0] for seed in range(4)]
+    expected = list(map(pickle.loads(pickle.dumps(detector)), photos))  # The children inherit it.
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert_same(pool.map_async(detector, photos).get(60), expected)
 
 
 @pytest.mark.slow

@@ -22,3 +22,10 @@ def board():
     with yb.Context(yb.attach(rig.load(rig.new_device(cma_mib=32)))) as context:
         yield context
     assert context.place.device.hazards == []
+
+
+@pytest.fixture
+def watched_board(monkeypatch, request):
+    """A board whose flushes and invalidates all pass through pynq, where a test can see them."""
+    monkeypatch.setenv("YOLOBOX_EXECUTOR", "python")
+    return request.getfixturevalue("board")

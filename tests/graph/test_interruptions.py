@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -47,6 +48,19 @@ def test_a_graph_works_wherever_ctrl_c_has_stopped_it(cpu):
             if kept is None and count > 100:
                 break
     cpu.close()
+
+
+def test_python_exits_quietly_with_a_stream_open():
+    program = """
+import itertools, numpy as np, yolobox as yb
+ctx = yb.Context("cpu")
+g, photo = ctx.graph(), np.zeros((2000, 2000, 3), np.uint8)
+g.node("resize", [ctx.tensor(photo)], [ctx.empty((900, 900, 3), "uint8")], size=(900, 900))
+stream = g.stream(itertools.repeat(photo), depth=8)
+next(stream)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def in_a_child(work):

@@ -95,3 +95,6 @@ def test_which_functions_are_given_out(ctx):
     g.node(lambda x, out=None: -x, [x], [y[2:, 1]])
     g.run()
     assert y.numpy().tolist() == [[2, 3], [2, 4], [2, -1], [3, -2]]
+    g.node(fill, [x], [g.virtual()])
+    with pytest.raises(yb.GraphError, match="needs out, so give .* a shape"):
+        g.verify()

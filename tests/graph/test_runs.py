@@ -50,7 +50,8 @@ def test_scores_with_another_reader_are_not_fused_away(cpu):
     assert "not fused: boxes or scores have another reader" in g.describe()
 
 
-def test_fabric_nodes_in_a_row_copy_and_flush_nothing(board, monkeypatch):
+def test_fabric_nodes_in_a_row_copy_and_flush_nothing(watched_board, monkeypatch):
+    board = watched_board
     g, sizes = board.graph(), [(33, 31), (20, 40), (17, 9), (30, 30), (7, 5)]
     chain = [board.tensor(picture(0)), *(g.virtual() for _ in sizes[1:])]
     chain.append(board.empty((5, 7, 3), "uint8"))

@@ -20,7 +20,8 @@ def test_views_share_storage(ctx, index):
     np.testing.assert_array_equal(tensor.numpy(), array.ravel())
 
 
-def test_syncs_happen_only_when_needed(board, monkeypatch):
+def test_syncs_happen_only_when_needed(watched_board, monkeypatch):
+    board = watched_board
     batch = board.tensor([picture(0), picture(1)])
     assert batch[0].host_dirty
     yb.resize(batch[0], (40, 30))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import statistics
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +14,16 @@ from ..detector.detector import Detector
 from ..spec import Array
 from ..support.files import FilePath
 from ..support.optional import require
-from .timing import seconds
 
 _PHOTO_SHAPE = (1080, 1920, 3)
 _NETWORK_SECONDS, _CAMERA_SECONDS = 0.02, 0.6
 
 
 class Result(NamedTuple):
-    """Wall-clock seconds for a 1080p frame on the CPU place, with OpenCV on one thread."""
+    """Seconds for a 1080p frame on the CPU place, with OpenCV on one thread."""
 
-    around: float  # This is all of a call but the network.
-    floor: float  # This is the `cv2.resize` in it, and one copy of the network's input.
+    around: float  # This is the CPU time of all of a call but the network.
+    floor: float  # This is that of the `cv2.resize` in it, and one copy of the network's input.
     period: float  # This is the time between a stream's results, if its network takes 20 ms.
     latency: float  # This is the longest time from a slow camera's frame to its result.
 
@@ -65,13 +64,19 @@ def measure(model: FilePath, frames: int = 50, camera: float = _CAMERA_SECONDS) 
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
-        pairs = [(seconds(lambda: at_once(photo)), seconds(floor)) for _ in range(frames)]
+        pairs = [(_cpu_seconds(lambda: at_once(photo)), _cpu_seconds(floor)) for _ in range(frames)]
         times = [time.perf_counter() for _ in slow.stream([photo] * (frames + 1))]
         latency = max(time.perf_counter() - taken[-1] for _ in slow.stream(slow_camera()))
     finally:
         cv2.setNumThreads(threads)
     around, least = map(statistics.median, zip(*pairs, strict=True))
     return Result(around, least, (times[-1] - times[0]) / frames, latency)
+
+
+def _cpu_seconds(call: Callable[[], object]) -> float:
+    start = time.thread_time()
+    call()
+    return time.thread_time() - start
 
 
 if __name__ == "__main__":

@@ -62,13 +62,6 @@ class Backbone(loaded.Network):
         self._files = _opencv_cfg(network).encode(), _read_weights(weights, network)
         _ = self._session  # What OpenCV cannot read is reported now.
 
-    def in_colours(self, photo: Array) -> Array:
-        """An RGB uint8 photo as it is, or in grey for a network with one channel."""
-        if self.channels == 1:
-            cv2 = require("cv2", _PURPOSE)
-            photo = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
-        return photo
-
     def __call__(self, x: Array) -> list[Array]:
         """The float32 NCHW logits for an input as `Preprocessor` makes it by default."""
         with self._opencv_errors():

@@ -18,7 +18,7 @@ from ..models.model import Model
 from ..ops.postprocess import Postprocessor
 from ..ops.preprocess import Preprocessor
 from ..spec import Array
-from ..support import checks
+from ..support import checks, forks
 from ..support.files import FilePath
 from ..support.pipeline import Work, pipeline
 from ..support.text import table
@@ -63,6 +63,7 @@ class Detector:
         self._identity = uuid.uuid4()
         self._lock = threading.RLock()
         self._opened: Stages | None = None
+        forks.watch(self, "_lock")
 
     @classmethod
     def from_onnx(
@@ -203,10 +204,12 @@ def _unpickled(cls: type[Detector], state: dict[str, Any]) -> Detector:
     """A worker may be sent one Detector with every task, and must not load its network for each."""
     global _last_unpickled
     detector = _last_unpickled
-    if detector is None or detector._identity != state["_identity"] or state["_model"] is None:
+    if detector is None or detector._identity != state["_identity"]:
         detector = cls.__new__(cls)
         vars(detector).update(state, _lock=threading.RLock())
-        _last_unpickled = detector
+        forks.watch(detector, "_lock")
+        if state["_model"] is not None:  # A user's own network may have changed between pickles.
+            _last_unpickled = detector
     return detector
 
 

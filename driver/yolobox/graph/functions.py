@@ -27,10 +27,17 @@ class FunctionNode:
         self._fills = "out" in parameter_names(function)[inputs:] and not (
             "out" in settings or from_numpy
         )
+        self._needs_out = self._fills and (
+            inspect.signature(function).parameters["out"].default is inspect.Parameter.empty
+        )
         self._probed: dict[Sequence[Meta], list[Meta]] = {}
 
     def __call__(self, inputs: Sequence[Any], declared: Sequence[Meta | None]) -> Call:
         inputs = tuple(inputs)
+        if not all(declared) and self._needs_out:
+            raise ParamError(
+                "it needs out, so give each of its virtual outputs a shape and a dtype"
+            )
         if not all(declared) and inputs not in self._probed:
             zeros = [np.zeros([side or 0 for side in shape], dtype) for shape, dtype in inputs]
             with np.errstate(all="ignore"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import itertools
 import os
 import threading
@@ -62,11 +63,25 @@ def pipeline(
             with starting:
                 advance(work(frame, slot), result, 0)
 
+    def close() -> None:
+        atexit.unregister(close)
+        if os.getpid() != process or closed.is_set():
+            return
+        closed.set()
+        slots.release()
+        if newest:
+            newest.close()
+        with starting:
+            for stage in itertools.takewhile(threads.__contains__, itertools.count()):
+                threads[stage].shutdown()
+        reader.join(_PATIENCE_SECONDS)
+
     if depth == 1:
         yield from (_finish(work(frame, 0)) for frame in frames)
         return
     reader = threading.Thread(target=read, name="yolobox-reader", daemon=True)
     reader.start()
+    atexit.register(close)  # Python would otherwise end the reader in the middle of a call.
     try:
         while (value := results.get().result()) is not _END:
             yield value
@@ -74,15 +89,7 @@ def pipeline(
                 raise Error("a stream cannot go on after a fork: start another in this process")
             slots.release()
     finally:
-        if os.getpid() == process:
-            closed.set()
-            slots.release()
-            if newest:
-                newest.close()
-            with starting:
-                for stage in itertools.takewhile(threads.__contains__, itertools.count()):
-                    threads[stage].shutdown()
-            reader.join(_PATIENCE_SECONDS)
+        close()
 
 
 class _Newest(Iterator[Any]):
