@@ -45,10 +45,11 @@ def test_the_nodes_give_what_the_calls_give(ctx, work):
         np.testing.assert_array_equal(rows, by_hand(photo))
 
 
-def test_no_tensor_is_copied_around_a_function_that_takes_out(board):
+@pytest.mark.parametrize("letterbox", [False, True])
+def test_no_tensor_is_copied_around_a_function_that_takes_out(board, letterbox):
     copied = []
     for work in (network, lambda x: network(x)):
-        g, rows, by_hand = build(board, board.place, work, letterbox=False)
+        g, rows, by_hand = build(board, board.place, work, letterbox)
         g.run()
         with yb.profile() as p:
             g.run()
@@ -96,5 +97,5 @@ def test_which_functions_are_given_out(ctx):
     g.run()
     assert y.numpy().tolist() == [[2, 3], [2, 4], [2, -1], [3, -2]]
     g.node(fill, [x], [g.virtual()])
-    with pytest.raises(yb.GraphError, match="needs out, so give .* a shape"):
+    with pytest.raises(yb.GraphError, match=r"needs out, so give .* a shape"):
         g.verify()
