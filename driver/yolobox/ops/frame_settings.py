@@ -25,7 +25,7 @@ from ..support import checks
 _USUAL_COARSE_CELLS = 13
 
 Shapes = tuple[tuple[int, ...], ...]
-Dtypes = tuple[np.dtype[Any], ...]
+Dtypes = tuple["np.dtype[Any]", ...]  # NumPy 1.21 cannot subscript a dtype.
 
 
 class Fitted(NamedTuple):
