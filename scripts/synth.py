@@ -19,41 +19,59 @@ import yosys
 from netlist import Depth, Netlist
 from yolobox.support.resources import RTL_DIR
 
+FAMILIES = {"xc7": "7-series", "xcup": "UltraScale+"}
+PROFILES = ("full", "compact")
+
+
+class Build(NamedTuple):
+    profile: str
+    bus_bits: int
+    family: str
+
+    def __str__(self) -> str:
+        return f"{self.profile}, {self.bus_bits} bits, {FAMILIES[self.family]}"
+
+
+MOST_LEVELS = 5
 CAPS = {
-    "yolo_box": {"LUT": 10_000, "DSP": 48, "BRAM18": 112},
+    "yolo_box": {"LUT": 23_000, "DSP": 112, "BRAM18": 144},
     "resize": {"LUT": 4_000, "DSP": 32, "BRAM18": 52},
 }
-MOST_LEVELS = 5
-SHARED_LUTS = 53_200 // 4  # all kernels at 64 bits: a quarter of a Zynq-7020
-FAMILIES = {"xc7": "7-series", "xcup": "UltraScale+"}
+# These are the builds that the boards use, with the caps of all kernels together. The first may
+# take 40 % of a Zynq-7020's LUTs and 70 % of its block RAM. The last must fit beside a DPU.
+BUILDS = {
+    Build("full", 64, "xc7"): {"LUT": 53_200 * 40 // 100, "BRAM18": 280 * 70 // 100},
+    Build("full", 128, "xcup"): {},
+    Build("compact", 128, "xcup"): {"LUT": 24_000, "DSP": 128, "BRAM18": 64},
+}
 
 
 class Estimate(NamedTuple):
     kernel: str
-    bus_bits: int
-    family: str
+    build: Build
     used: Counter[str]
     depths: list[Depth]
     picoseconds: int | None  # Yosys has no delays for the DSPs and RAMs of UltraScale+
 
 
-def estimate(kernel: str, bus_bits: int, family: str, work: Path) -> Estimate:
-    folder = work / f"{kernel}-{bus_bits}-{family}"
+def estimate(kernel: str, build: Build, work: Path) -> Estimate:
+    folder = work / "-".join(map(str, (kernel, *build)))
     commands = [
-        f"synth_xilinx -family {family} -top {kernel} -flatten -abc9 -noiopad -noclkbuf",
+        f"synth_xilinx -family {build.family} -top {kernel} -flatten -abc9 -noiopad -noclkbuf",
         "write_json netlist.json",
         # Without this the carry chains have no delay.
         "read_verilog -overwrite -lib -specify +/xilinx/cells_sim.v",
         "tee -o timing.txt sta",
     ]
-    folder = RTL_DIR / kernel
-    sources = [folder / name for name in (folder / f"{kernel}.f").read_text().split()]
-    timed = family == "xc7"
-    options = f"--top {kernel} -G BUS_BITS={bus_bits}"
+    names = (RTL_DIR / kernel / f"{kernel}.f").read_text().split()
+    sources = [RTL_DIR / kernel / name for name in names]
+    timed = build.family == "xc7"
+    compact = int(build.profile == "compact")
+    options = f"--top {kernel} -G BUS_BITS={build.bus_bits} -G COMPACT={compact}"
     yosys.run(sources, options, commands if timed else commands[:2], folder)
     netlist = Netlist(folder / "netlist.json", kernel)
     delay = _delay((folder / "timing.txt").read_text()) if timed else None
-    return Estimate(kernel, bus_bits, family, netlist.resources(), netlist.depths(), delay)
+    return Estimate(kernel, build, netlist.resources(), netlist.depths(), delay)
 
 
 def _delay(report: str) -> int:
@@ -67,32 +85,46 @@ def _delay(report: str) -> int:
 
 def excesses(estimates: list[Estimate]) -> list[str]:
     """One line for each cap that is exceeded."""
+
+    def above(what: str, used: Counter[str], caps: dict[str, int]) -> list[str]:
+        return [
+            f"{what}: {used[name]} {name} > {cap}" for name, cap in caps.items() if used[name] > cap
+        ]
+
     lines = []
-    for kernel, bus_bits, family, used, depths, _ in estimates:
-        build = f"{kernel}, {bus_bits} bits, {FAMILIES[family]}"
-        caps = CAPS[kernel].items()
-        lines += [f"{build}: {used[name]} {name} > {cap}" for name, cap in caps if used[name] > cap]
+    for kernel, build, used, depths, _ in estimates:
+        lines += above(f"{kernel}, {build}", used, CAPS[kernel])
         lines += [
-            f"{build}: {levels} LUT levels from {start} to {end}"
+            f"{kernel}, {build}: {levels} LUT levels from {start} to {end}"
             for levels, start, end in depths
             if levels > MOST_LEVELS
         ]
-    shared = sum(e.used["LUT"] for e in estimates if (e.bus_bits, e.family) == (64, "xc7"))
-    if shared > SHARED_LUTS:
-        lines.append(f"all kernels at 64 bits: {shared} LUT > {SHARED_LUTS}")
+    for build, caps in BUILDS.items():
+        together = sum((each.used for each in estimates if each.build == build), Counter[str]())
+        lines += above(f"all kernels, {build}", together, caps)
     return lines
 
 
 def _row(result: Estimate) -> str:
     counts = [f"{result.used[name]:,}" for name in ("LUT", "FF", "DSP", "BRAM18")]
     delay = "" if result.picoseconds is None else f"{result.picoseconds / 1000:.1f} ns"
-    build = [result.kernel, str(result.bus_bits), FAMILIES[result.family]]
-    return "| " + " | ".join([*build, *counts, str(result.depths[0].levels), delay]) + " |"
+    cells = [result.kernel, str(result.build), *counts, str(result.depths[0].levels), delay]
+    return f"| {' | '.join(cells)} |"
+
+
+def _builds(options: argparse.Namespace) -> list[Build]:
+    """The boards' builds that fit the options, or if there is none, all that the options allow."""
+    allowed = itertools.product(
+        options.profile or PROFILES, options.bits or (64, 128), options.family or FAMILIES
+    )
+    builds = list(itertools.starmap(Build, allowed))
+    return [build for build in BUILDS if build in builds] or builds
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", nargs="*", default=list(CAPS), help="default: all")
+    parser.add_argument("--profile", choices=PROFILES, action="append")
     parser.add_argument("--bits", type=int, choices=[64, 128], action="append")
     parser.add_argument("--family", choices=FAMILIES, action="append")
     parser.add_argument("--work", type=Path, default=Path("build/synth"), help="for logs")
@@ -101,16 +133,12 @@ def main() -> int:
         parser.error(f"unknown kernel {unknown.pop()}: choose from {', '.join(CAPS)}")
 
     yosys.program()
-    builds = itertools.product(
-        options.kernels, options.bits or [64, 128], options.family or FAMILIES
-    )
+    wanted = itertools.product(options.kernels, _builds(options))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [
-            pool.submit(estimate, name, bits, chip, options.work) for name, bits, chip in builds
-        ]
+        jobs = [pool.submit(estimate, kernel, build, options.work) for kernel, build in wanted]
     estimates = [job.result() for job in jobs]
-    print("| Kernel | Bus bits | Family | LUT | FF | DSP | BRAM18 | LUT levels | Longest path |")
-    print("|---|--:|---|--:|--:|--:|--:|--:|--:|")
+    print("| Kernel | Build | LUT | FF | DSP | BRAM18 | LUT levels | Longest path |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
     print("\n".join(map(_row, estimates)))
     failures = excesses(estimates)
     for line in failures:

@@ -1,11 +1,15 @@
-// Paddle's yolo_box between two AXI-Streams. docs/hardware.md has the contract.
+// A YOLO network's heads in, and boxes out, between two AXI-Streams. docs/hardware.md has the contract.
 #pragma once
 
 #include "../common/yb_dataflow.hpp"
 #include "yolo_box_interface.hpp"
+#include "yolo_box_select_interface.hpp"
 
 void yolo_box(yb::Axis& src, yb::Axis& dst, yb::Word first_slot, yb::Word slot_count,
-              yb::Word packet_records, const yb::Word slots[yb::SLOTS * yb::SLOT_WORDS],
+              yb::Word packet_records, yb::Word selects,
+              const yb::Word selection[yb::SELECTION_WORDS],
+              const yb::Word slots[yb::SLOTS * yb::SLOT_WORDS],
               const yb::Word image_sizes[yb::JOB_IMAGES],
               const yb::Word anchors_x[yb::SLOTS * yb::SLOT_ANCHORS],
-              const yb::Word anchors_y[yb::SLOTS * yb::SLOT_ANCHORS]);
+              const yb::Word anchors_y[yb::SLOTS * yb::SLOT_ANCHORS],
+              const yb::Word class_thresholds[yb::TABLE_CLASSES]);

@@ -3,16 +3,24 @@
 
 #include "yolo_box_math.hpp"
 
+// The compact kernel gives an op of four lanes two clocks, so that two lanes share their arithmetic.
+#if COMPACT && BUS_BITS == 128
+#define OP_CLOCKS 2
+#else
+#define OP_CLOCKS 1
+#endif
+
 namespace yb {
 
 // In each lane, 2^addend times a function of the element: its sigmoid or, for a box's size, its
-// exp or its sigmoid squared. All of these are a sum of logarithms and one exp2.
+// exp or its sigmoid squared. All of these are a sum of logarithms and one exp2. With
+// `slot.linear_xy`, the function of a box's centre is the magnitude of its byte.
 inline void activate(const Head& head, hls::stream<Filled>& in, hls::stream<Activated>& out) {
   const Slot& slot = head.slot;
   Activated next;
 ops:
   do {
-#pragma HLS PIPELINE II=1 style=flp
+    YB_PRAGMA(HLS PIPELINE II=OP_CLOCKS style=flp)
 #pragma HLS LOOP_TRIPCOUNT min=1 max=400000
     YB_TRIP();
     const Filled now = in.read();
@@ -24,7 +32,12 @@ ops:
       const Log sigmoid = -sigmoid_cost(logit);
       const Log plain = logit.negative ? Log(-logit.magnitude) : Log(logit.magnitude);
       const bool is_size = i % 2 == 1 && now.op.kind == BOX;
-      const Log term = !is_size ? sigmoid : slot.square_wh ? Log(2 * sigmoid) : plain;
+      Log term = !is_size ? sigmoid : slot.square_wh ? Log(2 * sigmoid) : plain;
+      if (i % 2 == 0) {
+        const bool linear = slot.linear_xy && now.op.kind == BOX;
+        if (linear) term = -Cost(BYTE_COST[magnitude_of(byte_steps(now.raw[i], slot))]);
+        next.backward[i / 2] = linear && logit.negative;
+      }
       next.power[i] = exp2(now.addend[i] + term, logit.nan || now.nan[i]);
     }
     out.write(next);
@@ -39,7 +52,7 @@ inline void corner(const Head& head, const Word image_sizes[JOB_IMAGES], hls::st
   next.words = 0;
 ops:
   do {
-#pragma HLS PIPELINE II=1 style=flp
+    YB_PRAGMA(HLS PIPELINE II=OP_CLOCKS style=flp)
 #pragma HLS LOOP_TRIPCOUNT min=1 max=400000
     YB_TRIP();
     const Activated now = in.read();
@@ -51,9 +64,9 @@ ops:
       const bool is_y = LANES == 2 ? op.part : i == 2;
       const Power &even = now.power[i], &odd = now.power[i + 1];
       const ap_uint<16> side = is_y ? size >> 16 : size;
-      const Edges pair =
-          op.kind == BOX ? corners(even, odd, cell_origin(op.at.cell_id, is_y, slot), side, slot)
-                         : Edges{score(even), score(odd)};
+      const Position origin = cell_origin(op.at.cell_id, is_y, slot);
+      const Edges pair = op.kind == BOX ? corners(even, now.backward[i / 2], odd, origin, side, slot)
+                                        : Edges{score(even), score(odd)};
       next.words.range(32 * i + 31, 32 * i) = op.live[i] ? pair.low : Word(0);
       next.words.range(32 * i + 63, 32 * i + 32) = op.live[i + 1] ? pair.high : Word(0);
     }

@@ -78,7 +78,7 @@ ops:
       if (now.stores_fields && now.field == i - i % LANES) cell[i] = word_of(now.data, i);
       if (now.stores_confidence && slot.int8) cell[i] = byte_of(now.fields, i);
       next.box[i] = cell[i];
-      if (slot.interleaved) continue;
+      if (!in_planes(slot)) continue;
       if (!now.stores_fields) {
         next.box[i] = element_of(field_planes[i][word], cell_id, slot);
       } else if (now.field == i) {
@@ -91,7 +91,7 @@ ops:
       next.classes[i] = element_of(now.data, now.quarter * LANES + i, slot);
       next.op.live[i] = now.mask[now.quarter * LANES + i];
       next.confidences[i] = now.confidence;
-      if (slot.interleaved) continue;
+      if (!in_planes(slot)) continue;
       if (!now.stores_confidence) {
         next.confidences[i] = confidence_planes[i][cell_id / LANES];
       } else if (cell_id % LANES == i) {

@@ -1,5 +1,5 @@
 // The arithmetic of yolo_box, function for function as driver/yolobox/golden/arithmetic.py has it.
-// A raw element is a float32, or has an int8 in its low byte.
+// A raw element is a float32, or has an int8 or a uint8 in its low byte.
 #pragma once
 
 #include "yolo_box_types.hpp"
@@ -14,15 +14,26 @@ inline int clamp(int value, int low, int high) {
   return value < low ? low : value > high ? high : value;
 }
 
+// Returns a byte's signed distance from the zero point.
+inline ap_int<9> byte_steps(Word raw, const Slot& slot) {
+#pragma HLS INLINE
+  return signed_byte(raw, slot.uint8) - slot.zero_point;
+}
+
+inline ap_uint<8> magnitude_of(ap_int<9> steps) {
+#pragma HLS INLINE
+  return steps < 0 ? int(-steps) : int(steps);
+}
+
 inline Logit to_logit(Word raw, const Slot& slot) {
 #pragma HLS INLINE
-  const ap_int<8> byte = raw.range(7, 0);
-  const ap_uint<24> size = byte < 0 ? int(-byte) : int(byte);
+  const ap_int<9> steps = byte_steps(raw, slot);
+  const ap_uint<24> size = magnitude_of(steps);
   const ap_uint<24> mantissa = slot.int8 ? size << 16 : ap_uint<24>(raw | 0x800000);
   const int exponent = slot.int8 ? 0 : int(raw.range(30, 23));
-  const ap_uint<33> product = mantissa * slot.gain >> 15;
+  const ap_uint<33> product = mantissa * slot.gain >> PRODUCT_SHIFT;
   const ap_uint<33> scaled = product >> ap_uint<6>(clamp(slot.gain_shift - exponent, 0, 63));
-  return {slot.int8 ? bool(raw[7]) : bool(raw[31]),
+  return {slot.int8 ? steps < 0 : bool(raw[31]),
           !slot.int8 && ap_uint<31>(raw) > FLOAT_INFINITY,
           scaled >> LOG_BITS != 0 ? Cost(-1) : Cost(scaled)};
 }
@@ -31,16 +42,19 @@ inline Logit to_logit(Word raw, const Slot& slot) {
 inline Cost sigmoid_cost(const Logit& logit) {
 #pragma HLS INLINE
   const Cost z = logit.magnitude;
-  const ap_uint<30> piece = SOFTPLUS[ap_uint<9>(z >> 12)];
-  const ap_uint<18> softplus =
-      ap_uint<18>(piece) - (ap_uint<12>(piece >> 18) * ap_uint<12>(z) >> 12);
-  return (logit.negative ? z : Cost(0)) + (z >> 21 != 0 ? ap_uint<18>(0) : softplus);
+  using Softplus = ap_uint<LOG_FRACTION + 1>;
+  const Word piece = SOFTPLUS[ap_uint<SOFTPLUS_END - SOFTPLUS_SHIFT>(z >> SOFTPLUS_SHIFT)];
+  const ap_uint<SOFTPLUS_SLOPE_BITS> slope = piece >> Softplus::width;
+  const Softplus softplus = Softplus(piece) - (slope * ap_uint<SOFTPLUS_SHIFT>(z) >> SOFTPLUS_SHIFT);
+  return (logit.negative ? z : Cost(0)) + (z >> SOFTPLUS_END != 0 ? Softplus(0) : softplus);
 }
 
 inline Power exp2(Log log, bool nan) {
 #pragma HLS INLINE
-  const ap_uint<33> piece = EXP2[ap_uint<8>(log >> 9)];
-  const ap_uint<13> rise = ap_uint<13>(piece >> MANTISSA_FRACTION) * ap_uint<9>(log) >> 9;
+  using Slope = ap_uint<EXP2_SLOPE_BITS>;
+  const ap_uint<EXP2_SLOPE_BITS + MANTISSA_FRACTION> piece =
+      EXP2[ap_uint<LOG_FRACTION - EXP2_SHIFT>(log >> EXP2_SHIFT)];
+  const Slope rise = Slope(piece >> MANTISSA_FRACTION) * ap_uint<EXP2_SHIFT>(log) >> EXP2_SHIFT;
   return {nan, log >> LOG_FRACTION, ap_uint<MANTISSA_FRACTION>(piece) + rise};
 }
 
@@ -64,24 +78,26 @@ inline Confidence confidence(Word objectness, Term own, Term iou, const Slot& sl
   const ap_uint<LOG_BITS + 1> sum = own.cost + iou.cost;
   const Cost cost = sum > COST_OF_ZERO ? Cost(COST_OF_ZERO) : Cost(sum);
   const ap_int<32> ordered = objectness ^ Word(objectness[31] ? 0x7fffffff : 0);
-  const ap_int<32> key = slot.int8 ? ap_int<32>(ap_int<8>(objectness)) : ordered;
+  const ap_int<32> key = slot.int8 ? ap_int<32>(signed_byte(objectness, slot.uint8)) : ordered;
   const bool nan = own.nan || iou.nan;
   return {nan || (key >= slot.objectness_cutoff && cost < slot.confidence_limit), nan, cost};
 }
 
-// Inverts the sigmoid at the cost that the score threshold leaves room for.
+// The slack is the cost that the score threshold leaves for a class. Inverting the sigmoid there
+// gives a lower bound of the logit, with BOUND_FRACTION fraction bits, and so the cut-off.
 inline Cutoff class_cutoff(const Confidence& conf, const Slot& slot) {
 #pragma HLS INLINE
-  const Cost room = slot.score_limit - conf.cost;
-  const ap_uint<8> bend = room >> 19 != 0 ? 0 : CUTOFF[ap_uint<6>(room >> 13)];
-  const ap_int<15> least_logit = bend - (room >> 12) - 1;  // in 32nds
-  const int rounding = (slot.int8 ? 1 << 17 : 0) - (1 << 13) - 1;
-  const ap_int<23> cutoff = (least_logit * slot.cutoff_gain + rounding) >> 17;
+  const Cost slack = slot.score_limit - conf.cost;
+  const ap_uint<CUTOFF_END - CUTOFF_SHIFT> piece = slack >> CUTOFF_SHIFT;
+  const ap_uint<8> bend = slack >> CUTOFF_END != 0 ? 0 : CUTOFF[piece];
+  const ap_int<15> bound = bend - (slack >> (LOG_FRACTION - BOUND_FRACTION)) - 1;
+  const int offset = slot.int8 ? int(slot.zero_point) : -1;  // a float's key is up to 1 low
+  const ap_int<23> cutoff = ((bound * slot.cutoff_gain + KEY_ROUNDING) >> KEY_SHIFT) + offset;
   const bool open = conf.live && !conf.nan && conf.cost <= slot.score_limit;
   return open ? clamp(cutoff, -128, 128) : 128;
 }
 
-// A float32 in whole eighths, saturated to a byte.
+// Returns a float32 in whole eighths, saturated to a byte.
 inline ap_int<8> class_key(Word raw) {
 #pragma HLS INLINE
   const ap_uint<8> mantissa = raw >> 16 | 128;
@@ -98,18 +114,18 @@ inline Word score(const Power& power) {
   return power.nan ? Word(FLOAT_NAN) : power.exponent < -126 ? Word(0) : bits;
 }
 
-// Where the centre of a cell's box lies when its sigmoid is 0.
+// Returns where the centre of a cell's box lies when its sigmoid is 0.
 inline Position cell_origin(ap_uint<16> cell_id, bool is_y, const Slot& slot) {
 #pragma HLS INLINE
-  const ap_uint<12> row = cell_id * slot.row_gain >> 28;
+  const ap_uint<12> row = cell_id * slot.row_gain >> ROW_GAIN_FRACTION;
   const ap_uint<12> col = cell_id - row * slot.cols;
   const ap_uint<12> index = is_y ? row + slot.first_row : col + slot.first_col;
   const ap_uint<24> position =
-      index * (is_y ? slot.step_y : slot.step_x) >> (32 - POSITION_FRACTION);
+      index * (is_y ? slot.step_y : slot.step_x) >> (STEP_FRACTION - POSITION_FRACTION);
   return position + (is_y ? slot.origin_y : slot.origin_x);
 }
 
-// The float32 of value * 2^scale, cut towards zero; infinity when it is too large.
+// Returns the float32 of value * 2^scale, cut towards zero; infinity when it is too large.
 inline Word to_float(ap_int<43> value, int scale) {
 #pragma HLS INLINE
   ap_uint<42> bits = value < 0 ? ap_uint<42>(-value) : ap_uint<42>(value);
@@ -131,12 +147,13 @@ struct Edges {
   Word low, high;
 };
 
-inline Edges corners(Power offset, Power half, Position origin, ap_uint<16> side,
+inline Edges corners(Power offset, bool backward, Power half, Position origin, ap_uint<16> side,
                      const Slot& slot) {
 #pragma HLS INLINE
   constexpr int ONE = 1 << MANTISSA_FRACTION, WIDEN = POSITION_FRACTION - MANTISSA_FRACTION;
   const ap_uint<26> reach = ap_uint<26>(offset.fraction | ONE) << (WIDEN + 2);
-  const Position centre = origin + (reach >> ap_uint<5>(clamp(2 - offset.exponent, 0, 31)));
+  const Position distance = reach >> ap_uint<5>(clamp(2 - offset.exponent, 0, 31));
+  const Position centre = backward ? origin - distance : origin + distance;
 
   // A box wider than two images is added in coarser units, which its size allows.
   const int scale = half.exponent < 0 ? 0 : int(half.exponent);

@@ -122,7 +122,7 @@ class Walk {
 // `align` carries from one trip to the next waits for a sum.
 inline void plan(const Head& head, hls::stream<Planned>& out) {
   const Slot& slot = head.slot;
-  Walk walk(slot, head.empty);
+  Walk walk(slot, !is_anchored(head));
   ap_uint<4> unread = 0;  // bytes of the newest beat
 steps:
   while (!walk.ended()) {

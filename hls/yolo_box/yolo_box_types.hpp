@@ -43,6 +43,8 @@ struct Head {
   ap_uint<5> number;  // within the job
   bool empty;         // the job has no heads, and only sends its trailer
   bool last;
+  bool anchor_free;  // the slot is a FreeSlot, and `slot` means nothing
+  bool selects;      // the job's candidates go through the selection stage
   Word packet_records;
 };
 
@@ -148,6 +150,7 @@ struct Filled {
 struct Activated {
   Op op;
   Power power[LANES];
+  bool backward[LANES / 2];  // for each pair of lanes: the centre lies before its origin
 };
 
 struct Cornered {
@@ -170,6 +173,24 @@ struct Candidate {
 inline Candidate end_marker(ap_uint<16> status) {
 #pragma HLS INLINE
   return {true, 0, 0, 0, 0, 0, status, {0, 0, 0, 0}};
+}
+
+// An anchor-free head, or none at all, leaves the anchored front end only its end marker to pass on.
+inline bool is_anchored(const Head& head) {
+#pragma HLS INLINE
+  return !head.empty && !head.anchor_free;
+}
+
+// Whether the head is NCHW. The compact kernel has no plane buffers, and never takes this path.
+inline bool in_planes(const Slot& slot) {
+#pragma HLS INLINE
+  return !COMPACT && !slot.interleaved;
+}
+
+// A uint8 is read as the int8 that is 128 less. The host lowers the zero point to match.
+inline ap_int<8> signed_byte(ap_uint<8> raw, bool uint8) {
+#pragma HLS INLINE
+  return raw ^ (uint8 ? 128 : 0);
 }
 
 inline Word word_of(Beat data, ap_uint<2> index) {

@@ -36,11 +36,12 @@ def clang():
     return [str(program), "-ftrivial-auto-var-init=pattern"]
 
 
-def build(top, bus_bits, mode, folder=HLS, compiler=None):
+def build(top, bus_bits, mode, folder=HLS, compiler=None, compact=False):
     """The bench of the kernel `top`, built once for each state of the sources."""
     amd = Path(importlib.util.find_spec("hls4ml").origin).parent / "templates/vivado/ap_types"
     compiler = compiler or [*toolchain.compiler(), *_GCC_FLAGS]
     command = [*compiler, *_FLAGS, f"-DBUS_BITS={bus_bits}", *MODES[mode]]
+    command += [f"-DCOMPACT={compact:d}"]
     command += ["-I", "tb/gcc", "-isystem", str(amd), f"{top}/{top}.cpp", f"tb/{top}_tb.cpp"]
     sources = [path.read_bytes() for path in sorted(folder.rglob("*.[ch]*"))]
 

@@ -3,6 +3,8 @@
 import cocotb
 from cocotb.triggers import ClockCycles
 
+from benches import free_jobs
+from benches import yolo_box_frames as frames
 from benches import yolo_box_jobs as jobs
 from benches.kernel_bench import KernelBench
 from cases import random_spec
@@ -21,6 +23,22 @@ async def a_job_straight_after_reset_is_empty(dut):
 async def random_jobs_under_random_stalls(dut):
     bench = await KernelBench.start(dut, 2)
     for job in jobs.random_jobs(bench.rng, bench.bus_bytes, 3, rows=2):
+        bench.stall_streams()
+        await bench.run(job)
+
+
+@cocotb.test
+async def zero_points_and_best_classes(dut):
+    bench = await KernelBench.start(dut, 11)
+    for job in frames.quantised_jobs(bench.rng, bench.bus_bytes, 2, images=1, rows=2):
+        bench.stall_streams()
+        await bench.run(job)
+
+
+@cocotb.test
+async def whole_frames_under_random_stalls(dut):
+    bench = await KernelBench.start(dut, 12)
+    for job in frames.frame_jobs(bench.rng, bench.bus_bytes, 3, rows=2, class_num=3):
         bench.stall_streams()
         await bench.run(job)
 
@@ -139,3 +157,11 @@ async def done_and_its_interrupt(dut):
     await bench.control.write_dword(Control.ISR, 1)
     await ClockCycles(dut.ap_clk, 4)
     assert not dut.interrupt.value
+
+
+@cocotb.test
+async def anchor_free_jobs_under_random_stalls(dut):
+    bench = await KernelBench.start(dut, 13)
+    for job in free_jobs.random_jobs(bench.rng, bench.bus_bytes, 8, rows=2):
+        bench.stall_streams()
+        await bench.run(job)

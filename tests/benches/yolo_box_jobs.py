@@ -7,24 +7,37 @@ from cases import KINDS, f32, random_sizes, random_spec, random_tensor
 from yolobox.golden.kernel import run_job
 from yolobox.hw.settings import Tile, head_settings
 from yolobox.hw.streams import head_offsets
-from yolobox.hw.yolo_box import GRID_CELLS, PLANE_CELLS, REGISTERS, SLOTS, size_writes
+from yolobox.hw.yolo_box import (
+    GRID_CELLS,
+    PLANE_CELLS,
+    REGISTERS,
+    SLOTS,
+    selection_writes,
+    size_writes,
+    threshold_writes,
+)
 from yolobox.spec import HeadSpec, Layout
 from yolobox.spec.head import MAX_GRID_SIDE
 
 
-def make_job(rng, heads, tensors, bus_bytes, packet_records=0, sizes=None):
+def make_job(
+    rng, heads, tensors, bus_bytes, packet_records=0, sizes=None, selection=None, thresholds=()
+):
     first = int(rng.integers(SLOTS))
     if sizes is None:
         sizes = random_sizes(rng, max((head.slot.last_image + 1 for head in heads), default=1))
     arguments = {"first_slot": first, "slot_count": len(heads), "packet_records": packet_records}
     writes = [(REGISTERS[name], value) for name, value in arguments.items()]
-    writes += size_writes(sizes.tolist())
+    writes += [(REGISTERS["selects"], int(selection is not None)), *size_writes(sizes.tolist())]
+    if selection is not None:
+        writes += [*selection_writes(selection), *threshold_writes(thresholds)]
     offsets, length = head_offsets([x.nbytes for x in tensors], bus_bytes)
     source = bytearray(rng.bytes(length))  # what lies between heads must not matter
     for number, (head, x, at) in enumerate(zip(heads, tensors, offsets, strict=True)):
         writes += head.writes((first + number) % SLOTS)
         source[at : at + x.nbytes] = x.tobytes()
-    return Job(writes, bytes(source), run_job(heads, tensors, sizes, bus_bytes, packet_records))
+    packets = run_job(heads, tensors, sizes, bus_bytes, packet_records, selection, thresholds)
+    return Job(writes, bytes(source), packets)
 
 
 def job_of(rng, specs, bus_bytes, threshold=None, packet_records=0):

@@ -5,13 +5,17 @@ import shutil
 import numpy as np
 import pytest
 
-from benches import csim, resize_jobs, yolo_box_jobs
+from benches import csim, free_jobs, resize_jobs, yolo_box_frames, yolo_box_jobs
 
 pytestmark = pytest.mark.slow
 
 
 def yolo_box_work(rng, bus_bytes):
-    return [yolo_box_jobs.empty_job(rng, bus_bytes), *yolo_box_jobs.random_jobs(rng, bus_bytes, 4)]
+    yield yolo_box_jobs.empty_job(rng, bus_bytes)
+    yield from yolo_box_jobs.random_jobs(rng, bus_bytes, 4)
+    yield from yolo_box_frames.quantised_jobs(rng, bus_bytes, 2)
+    yield from yolo_box_frames.frame_jobs(rng, bus_bytes, 4)
+    yield from free_jobs.random_jobs(rng, bus_bytes, 4)
 
 
 def resize_work(rng, bus_bytes):

@@ -5,12 +5,13 @@ import shutil
 import numpy as np
 import pytest
 
-from benches import csim
+from benches import csim, free_jobs
+from benches import yolo_box_frames as frames
 from benches import yolo_box_jobs as jobs
 from yolobox.spec import HeadSpec
 
 STAGES = {"plan", "align", "weigh", "sift", "issue", "recall", "fill", "activate", "corner"}
-STAGES |= {"assemble", "emit"}
+STAGES |= {"choose", "assemble", "route", "merge", "emit"}
 ANCHORS = ((10, 13), (16, 30), (33, 23))
 
 both_buses = pytest.mark.parametrize("bus_bytes", [8, 16])
@@ -24,14 +25,31 @@ def bench(bus_bytes, mode="sequential"):
 @pytest.mark.parametrize("mode", csim.MODES)
 def test_random_jobs(bus_bytes, mode, tmp_path):
     rng = np.random.default_rng([bus_bytes, len(mode)])
+    rounds = 20 if mode == "sequential" else 3
     work = [
         jobs.empty_job(rng, bus_bytes),
-        *jobs.random_jobs(rng, bus_bytes, 20 if mode == "sequential" else 3),
+        *jobs.random_jobs(rng, bus_bytes, rounds),
         *jobs.plain_job(rng, bus_bytes).misframed(bus_bytes),
         jobs.corner_tile_job(rng, bus_bytes),
         jobs.every_table_entry_job(rng, bus_bytes),
+        *frames.quantised_jobs(rng, bus_bytes, rounds),
+        *frames.frame_jobs(rng, bus_bytes, rounds),
+        *free_jobs.random_jobs(rng, bus_bytes, rounds),
     ]
     csim.run(bench(bus_bytes, mode), work, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_compact_kernel(tmp_path):
+    work = frames.compact_jobs(np.random.default_rng(2), 16, 10)
+    csim.run(csim.build("yolo_box", 128, "sequential", compact=True), work, tmp_path)
+
+
+@pytest.mark.slow
+@both_buses
+@pytest.mark.parametrize("work", [frames.capacity_jobs, free_jobs.limit_jobs])
+def test_frames_at_the_limits(work, bus_bytes, tmp_path):
+    csim.run(bench(bus_bytes, "threaded"), work(np.random.default_rng(1), bus_bytes), tmp_path)
 
 
 @both_buses
@@ -49,7 +67,7 @@ def test_every_stage_keeps_to_the_bus_limit(bus_bytes, images, side, tmp_path):
     job = jobs.job_of(np.random.default_rng(side), [spec], bus_bytes)
     trips = csim.run(bench(bus_bytes), [job], tmp_path)
     print({stage: round(count * bus_bytes / spec.nbytes, 4) for stage, count in trips.items()})
-    assert set(trips) == STAGES
+    assert set(trips) >= STAGES
     assert max(trips.values()) <= 1.10 * spec.nbytes / bus_bytes
 
 

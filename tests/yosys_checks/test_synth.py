@@ -35,13 +35,33 @@ def test_a_path_ends_at_registers_only(product_register, levels, tmp_path):
     assert netlist.depths()[0][:2] == (levels, "start")
 
 
-def estimate(kernel="resize", bus_bits=128, levels=5, **used):
-    return synth.Estimate(kernel, bus_bits, "xc7", Counter(used), [Depth(levels, "a", "b")], None)
+SMALL, WIDE, COMPACT = synth.BUILDS
 
 
-def test_caps():
+def estimate(kernel="resize", build=WIDE, levels=5, **used):
+    return synth.Estimate(kernel, build, Counter(used), [Depth(levels, "a", "b")], None)
+
+
+def test_a_kernels_own_caps():
     assert not synth.excesses([estimate(LUT=4000, DSP=32, BRAM18=52)])
     for over in ({"LUT": 4001}, {"DSP": 33}, {"BRAM18": 53}, {"levels": 6}):
         assert len(synth.excesses([estimate(**over)])) == 1
-    both = [estimate("yolo_box", 64, LUT=10_000), estimate("resize", 64, LUT=3301)]
-    assert synth.excesses(both) == ["all kernels at 64 bits: 13301 LUT > 13300"]
+
+
+@pytest.mark.parametrize(
+    ("build", "name", "cap"),
+    [
+        (SMALL, "LUT", 21_280),
+        (SMALL, "BRAM18", 196),
+        (COMPACT, "LUT", 24_000),
+        (COMPACT, "DSP", 128),
+        (COMPACT, "BRAM18", 64),
+    ],
+)
+def test_the_caps_of_all_kernels_together(build, name, cap):
+    own = synth.CAPS["resize"][name]
+    for over in (0, 1):
+        shares = {"resize": own, "yolo_box": cap - own + over}
+        both = [estimate(kernel, build, **{name: used}) for kernel, used in shares.items()]
+        together = [line for line in synth.excesses(both) if line.startswith("all")]
+        assert together == [f"all kernels, {build}: {cap + 1} {name} > {cap}"] * over

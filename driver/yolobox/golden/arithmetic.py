@@ -1,6 +1,6 @@
 """The kernel's arithmetic, bit for bit, on arrays of int64. docs/accuracy.md explains it.
 
-Each function has a namesake in hls/yolo_box_math.hpp, and a module or stage in vivado/rtl.
+Each function has a namesake in yolo_box_math.hpp, and a module or stage in vivado/rtl.
 """
 
 from __future__ import annotations
@@ -10,12 +10,29 @@ from typing import NamedTuple
 import numpy as np
 
 from ..hw.cutoff import float_key
-from ..hw.tables import CUTOFF, EXP2, MANTISSA_FRACTION, SOFTPLUS
+from ..hw.tables import (
+    BYTE_COST,
+    CUTOFF,
+    CUTOFF_END,
+    CUTOFF_SHIFT,
+    EXP2,
+    EXP2_SHIFT,
+    SOFTPLUS,
+    SOFTPLUS_END,
+    SOFTPLUS_SHIFT,
+)
 from ..hw.yolo_box import (
+    BOUND_FRACTION,
     COST_OF_ZERO,
+    KEY_ROUNDING,
+    KEY_SHIFT,
     LOG_BITS,
     LOG_FRACTION,
+    MANTISSA_FRACTION,
     POSITION_FRACTION,
+    PRODUCT_SHIFT,
+    ROW_GAIN_FRACTION,
+    STEP_FRACTION,
     WEIGHT_FRACTION,
     Slot,
 )
@@ -48,28 +65,29 @@ class Power(NamedTuple):
 
 
 def to_logit(raw: Array, slot: Slot) -> Logit:
-    """`raw` holds int8 values, or the bits of float32 values as int32."""
+    """`raw` holds bytes as int8 values, or the bits of float32 values as int32."""
     if slot.int8:
+        raw = raw - slot.zero_point
         mantissa, exponent, nan = np.abs(raw) << 16, np.zeros_like(raw), np.zeros(raw.shape, bool)
     else:
         mantissa, exponent = raw & 0x7FFFFF | 0x800000, raw >> 23 & 0xFF
         nan = raw & 0x7FFFFFFF > _INFINITY
-    scaled = mantissa * slot.gain >> 15 >> np.clip(slot.gain_shift - exponent, 0, 63)
+    scaled = mantissa * slot.gain >> PRODUCT_SHIFT >> np.clip(slot.gain_shift - exponent, 0, 63)
     return Logit(raw < 0, np.minimum(scaled, 2**LOG_BITS - 1), nan)
 
 
 def sigmoid_cost(logit: Logit) -> Array:
     """-log2(sigmoid)."""
     z = logit.magnitude
-    piece = z >> 12 & 511
-    softplus = SOFTPLUS.base[piece] - (SOFTPLUS.slope[piece] * (z & 4095) >> 12)
-    cost: Array = np.where(logit.negative, z, 0) + np.where(z >> 21, 0, softplus)
+    piece, within = np.divmod(z % 2**SOFTPLUS_END, 2**SOFTPLUS_SHIFT)
+    softplus = SOFTPLUS.base[piece] - (SOFTPLUS.slope[piece] * within >> SOFTPLUS_SHIFT)
+    cost: Array = np.where(logit.negative, z, 0) + np.where(z >> SOFTPLUS_END, 0, softplus)
     return cost
 
 
 def exp2(log: Array) -> Power:
-    piece = log >> 9 & 255
-    return Power(log >> LOG_FRACTION, EXP2.base[piece] + (EXP2.slope[piece] * (log & 511) >> 9))
+    piece, within = np.divmod(log % 2**LOG_FRACTION, 2**EXP2_SHIFT)
+    return Power(log >> LOG_FRACTION, EXP2.base[piece] + (EXP2.slope[piece] * within >> EXP2_SHIFT))
 
 
 def confidence(objectness: Array, iou: Array | None, slot: Slot) -> Confidence:
@@ -93,13 +111,12 @@ def _weighted_cost(raw: Array, weight: int, slot: Slot) -> tuple[Array, Array]:
 
 def class_cutoff(conf: Confidence, slot: Slot) -> Array:
     """No class whose `class_key` is below this can pass the score threshold. 128 stops all."""
-    room = slot.score_limit - conf.cost
-    bend = np.where(room >> 19, 0, CUTOFF[room >> 13 & 63])
-    least_logit = bend - (room >> 12) - 1  # in 32nds
-    # Round up, less a 16th for the error of the gain; a float's key is up to 1 low.
-    rounding = (2**17 if slot.int8 else 0) - 2**13 - 1
-    cutoff = np.clip((least_logit * slot.cutoff_gain + rounding) >> 17, -128, 128)
-    return np.where(conf.live & ~conf.nan & (room >= 0), cutoff, 128)
+    slack = slot.score_limit - conf.cost
+    bend = np.where(slack >> CUTOFF_END, 0, CUTOFF[slack % 2**CUTOFF_END >> CUTOFF_SHIFT])
+    bound = bend - (slack >> LOG_FRACTION - BOUND_FRACTION) - 1
+    offset = slot.zero_point if slot.int8 else -1  # A float's key is up to 1 low.
+    cutoff = np.clip((bound * slot.cutoff_gain + KEY_ROUNDING >> KEY_SHIFT) + offset, -128, 128)
+    return np.where(conf.live & ~conf.nan & (slack >= 0), cutoff, 128)
 
 
 def class_key(raw: Array, slot: Slot) -> Array:
@@ -121,9 +138,9 @@ def score(raw: Array, conf: Confidence, slot: Slot) -> Array:
 
 def cell_origins(cell: Array, slot: Slot) -> tuple[Array, Array]:
     """Where the centre of a cell's box lies when both its sigmoids are 0."""
-    row = cell * slot.row_gain >> 28
+    row = cell * slot.row_gain >> ROW_GAIN_FRACTION
     col = cell - row * slot.cols
-    shift = 32 - POSITION_FRACTION
+    shift = STEP_FRACTION - POSITION_FRACTION
     return (
         ((col + slot.first_col) * slot.step_x >> shift) + slot.origin_x,
         ((row + slot.first_row) * slot.step_y >> shift) + slot.origin_y,
@@ -135,11 +152,13 @@ def corners(
 ) -> tuple[Array, Array]:
     """The float32 bits of a box's two edges on one axis, from its centre and size logits."""
     t_centre, t_size = to_logit(raw[0], slot), to_logit(raw[1], slot)
-    offset = exp2(reach - sigmoid_cost(t_centre))
+    cost = BYTE_COST[np.abs(raw[0] - slot.zero_point)] if slot.linear_xy else sigmoid_cost(t_centre)
+    offset = exp2(reach - cost)
     plain = np.where(t_size.negative, -t_size.magnitude, t_size.magnitude)
     half = exp2(anchor + (-2 * sigmoid_cost(t_size) if slot.square_wh else plain))
 
-    centre = origin + (_mantissa(offset) << 2 >> np.minimum(2 - offset.exponent, 31))
+    distance = _mantissa(offset) << 2 >> np.minimum(2 - offset.exponent, 31)
+    centre = origin + np.where(t_centre.negative & bool(slot.linear_xy), -distance, distance)
     # A box wider than two images is added in coarser units, which its size allows.
     scale = np.maximum(half.exponent, 0)
     centre = centre >> np.minimum(scale, 31)

@@ -8,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..hw.control import MAGIC, TRAILER, KernelId, Status
+from ..hw.free import FreeSettings
+from ..hw.select import Selection
 from ..hw.streams import dense_floats, dense_views
 from ..hw.yolo_box import INTERFACE_VERSION, PLANE_CELLS, RECORD, HeadSettings, Slot
 from ..spec import BOX_FIELDS, Array
-from . import arithmetic
+from . import arithmetic, free
+from .select import select
 
 
 class Decoded(NamedTuple):
@@ -19,30 +22,54 @@ class Decoded(NamedTuple):
 
     boxes: Array  # in BOX_ORDER
     scores: Array
-    sifted: Array  # which scores get past the cut-off on their raw logit
+    sifted: Array  # which scores are worked out, going by their raw logits
 
 
 def run_job(
-    heads: Sequence[HeadSettings],
+    heads: Sequence[HeadSettings] | Sequence[FreeSettings],
     tensors: Sequence[Array],
     sizes: Array,
     bus_bytes: int,
     packet_records: int = 0,
+    selection: Selection | None = None,
+    thresholds: Sequence[int] = (),
 ) -> list[bytes]:
-    """The output packets of one job. Its heads are all dense or all sparse."""
-    results = [decode(head, x, sizes) for head, x in zip(heads, tensors, strict=True)]
-    if not any(head.slot.sparse for head in heads):
-        runs = [
-            _dense(done, head.slot, bus_bytes) for done, head in zip(results, heads, strict=True)
-        ]
-        return [b"".join(runs) + _trailer(Status(0), 0, bus_bytes)]
+    """The output packets of one job. Its heads are all dense, all sparse or all anchor-free.
 
-    records = np.concatenate([_records(done, heads[i].slot, i) for i, done in enumerate(results)])
+    A `selection` stands for `selects` = 1, and `thresholds` are the words of `class_thresholds`.
+    The compact kernel gives the same bytes, but for a `capacity` of 0 in each trailer.
+    """
+
+    def trailer(status: Status, count: int) -> bytes:
+        fields = (
+            MAGIC,
+            KernelId.YOLO_BOX,
+            INTERFACE_VERSION,
+            status,
+            bus_bytes,
+            PLANE_CELLS,
+            count,
+        )
+        return np.array([tuple(map(int, fields))], TRAILER).tobytes()
+
+    anchored = [head for head in heads if isinstance(head, HeadSettings)]
+    if slots := [head.slot for head in heads if isinstance(head, FreeSettings)]:
+        records, status = free.records(slots, tensors)
+    else:
+        done = [(decode(h, x, sizes), h.slot) for h, x in zip(anchored, tensors, strict=True)]
+        if not any(head.slot.sparse for head in anchored):
+            return [b"".join(_dense(*each, bus_bytes) for each in done) + trailer(Status(0), 0)]
+        records = np.concatenate([_records(*each, number) for number, each in enumerate(done)])
+        status = Status(0)
+    if selection is not None:
+        records, overflow = select(records, selection, thresholds)
+        status |= overflow
+
     packets = []
     while 0 < packet_records <= len(records):
         full, records = records[:packet_records], records[packet_records:]
-        packets.append(full.tobytes() + _trailer(Status.MORE, packet_records, bus_bytes))
-    return [*packets, records.tobytes() + _trailer(Status(0), len(records), bus_bytes)]
+        packets.append(full.tobytes() + trailer(Status.MORE, packet_records))
+    return [*packets, records.tobytes() + trailer(status, len(records))]
 
 
 def decode(head: HeadSettings, x: Array, sizes: Array) -> Decoded:
@@ -61,10 +88,14 @@ def decode(head: HeadSettings, x: Array, sizes: Array) -> Decoded:
         anchor, side = anchors[:, axis, None], sides[:, axis, None, None]
         edges += arithmetic.corners(raw, origins[axis], reach, anchor, side, slot)
 
+    sifted = arithmetic.class_key(classes, slot) >= arithmetic.class_cutoff(conf, slot)
+    sifted |= not slot.sift
+    if slot.best_class:
+        sifted &= np.arange(slot.last_class + 1) == classes.argmax(-1)[..., None]
     return Decoded(
         _floats(np.where(conf.live, np.stack(edges, axis=-1), 0)),
         _floats(arithmetic.score(classes, conf, slot)),
-        arithmetic.class_key(classes, slot) >= arithmetic.class_cutoff(conf, slot),
+        sifted,
     )
 
 
@@ -72,6 +103,8 @@ def _channels(x: Array, slot: Slot) -> tuple[Array, Array | None]:
     """Fields [N, S, cells, 5 + C] and IoU [N, S, cells, 1], as integers."""
     images, anchors, cells = slot.last_image + 1, slot.last_anchor + 1, slot.last_cell + 1
     raw = x.reshape(-1).view(np.int8 if slot.int8 else np.int32).astype(np.int64)
+    if slot.uint8:
+        raw = raw % 256 - 128
     if slot.anchors_inner:
         planes = raw.reshape(images, cells, -1).swapaxes(1, 2)
     elif slot.interleaved:
@@ -96,8 +129,7 @@ def _dense(decoded: Decoded, slot: Slot, bus_bytes: int) -> bytes:
 
 def _records(decoded: Decoded, slot: Slot, head: int) -> Array:
     passes = (decoded.scores.view(np.int32) > slot.score_threshold) & ~np.isnan(decoded.scores)
-    if slot.sift:
-        passes &= decoded.sifted
+    passes &= decoded.sifted
     # Records leave in the order of their class logits in memory. Each order is its own inverse.
     axes = (
         (0, 2, 1, 3) if slot.anchors_inner else (0, 1, 2, 3) if slot.interleaved else (0, 1, 3, 2)
@@ -110,8 +142,3 @@ def _records(decoded: Decoded, slot: Slot, head: int) -> Array:
     records["class_id"], records["cell_id"], records["anchor"] = class_id, cell, anchor
     records["image"], records["head"] = image, head
     return records
-
-
-def _trailer(status: Status, count: int, bus_bytes: int) -> bytes:
-    fields = (MAGIC, KernelId.YOLO_BOX, INTERFACE_VERSION, status, bus_bytes, PLANE_CELLS, count)
-    return np.array([tuple(map(int, fields))], TRAILER).tobytes()

@@ -21,7 +21,7 @@ def float_key(bits: Array) -> Array:
 
 
 @functools.lru_cache(maxsize=256)
-def objectness_cutoff(conf_thresh: float, input_scale: float | None) -> int:
+def objectness_cutoff(conf_thresh: float, input_scale: float | None, zero_point: int = 0) -> int:
     """The least key whose sigmoid Paddle keeps: an int8 value, or the `float_key` of a float32.
 
     If no value passes, this is one more than the largest key: 128, or the key of a NaN.
@@ -32,7 +32,7 @@ def objectness_cutoff(conf_thresh: float, input_scale: float | None) -> int:
             logit = float_key(np.array([key])).view(np.float32)
         else:
             with np.errstate(over="ignore"):
-                logit = np.array([key], np.float32) * np.float32(input_scale)
+                logit = np.array([key - zero_point], np.float32) * np.float32(input_scale)
         return bool(sigmoid(logit)[0] >= conf_thresh)
 
     low, high = (~_INFINITY, _INFINITY) if input_scale is None else (-128, 127)

@@ -6,11 +6,12 @@ import argparse
 import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import bitfields, control, resize, tables, yolo_box
+from . import bitfields, control, free, resize, select, tables, yolo_box
 
 _NOTICE = "// Generated from driver/yolobox/hw by `make generate`. Do not edit.\n"
 
@@ -38,12 +39,23 @@ def _dtype_fields(dtype: np.dtype[np.void], skip: str = "") -> list[bitfields.Bi
     ]
 
 
-def _segments(segments: tables.Segments, base_bits: int, slope_bits: int) -> Table:
-    """Each entry is slope << base_bits | base."""
-    return Table(base_bits + slope_bits, (segments.slope << base_bits | segments.base).tolist())
+def _declared(*modules: ModuleType) -> Interface:
+    """What the modules list in CONSTANTS, REGISTERS, WINDOWS, RECORDS and TABLES."""
+
+    def items(name: str) -> list[tuple[str, Any]]:
+        return [item for module in modules for item in getattr(module, name, {}).items()]
+
+    windows = [(name, window.offset) for name, window in items("WINDOWS")]
+    return Interface(
+        constants=dict(items("CONSTANTS")),
+        offsets={name.upper(): offset for name, offset in items("REGISTERS") + windows},
+        records={name: bitfields.layout(record) for name, record in items("RECORDS")},
+        tables={name: Table(int(x.max()).bit_length(), x.tolist()) for name, x in items("TABLES")},
+    )
 
 
 def _interfaces() -> dict[str, Interface]:
+    """Each interface, by its folder and its name."""
     shared = Interface(
         constants={
             "MAGIC": control.MAGIC,
@@ -55,34 +67,17 @@ def _interfaces() -> dict[str, Interface]:
         records={"trailer": _dtype_fields(control.TRAILER)},
         tables={},
     )
-    names = """INTERFACE_VERSION ADDRESS_BITS PLANE_CELLS SLOTS SLOT_WORDS SLOT_ANCHORS JOB_IMAGES
-        QUEUE_DEPTH LOG_FRACTION LOG_BITS COST_OF_ZERO WEIGHT_FRACTION POSITION_FRACTION"""
-    decode = Interface(
-        constants={
-            **{name: getattr(yolo_box, name) for name in names.split()},
-            "MANTISSA_FRACTION": tables.MANTISSA_FRACTION,
-        },
-        offsets={
-            **{name.upper(): offset for name, offset in yolo_box.REGISTERS.items()},
-            **{name.upper(): window.offset for name, window in yolo_box.WINDOWS.items()},
-        },
-        records={
-            "slot": bitfields.layout(yolo_box.Slot),
-            "record_head": _dtype_fields(yolo_box.RECORD, skip="box"),
-        },
-        tables={
-            "SOFTPLUS": _segments(tables.SOFTPLUS, yolo_box.LOG_FRACTION + 1, 12),
-            "EXP2": _segments(tables.EXP2, tables.MANTISSA_FRACTION, 13),
-            "CUTOFF": Table(8, tables.CUTOFF.tolist()),
-        },
-    )
-    resizer = Interface(
-        constants=resize.CONSTANTS,
-        offsets={name.upper(): offset for name, offset in resize.REGISTERS.items()},
-        records={name: bitfields.layout(record) for name, record in resize.RECORDS.items()},
-        tables={},
-    )
-    return {"yb_interface": shared, "yolo_box_interface": decode, "resize_interface": resizer}
+    anchored = _declared(yolo_box, tables)
+    record_head = {"record_head": _dtype_fields(yolo_box.RECORD, skip="box")}
+    return {
+        "common/yb_interface": shared,
+        "yolo_box/yolo_box_interface": anchored._replace(
+            records={**anchored.records, **record_head}
+        ),
+        "yolo_box/yolo_box_free_interface": _declared(free),
+        "yolo_box/yolo_box_select_interface": _declared(select),
+        "resize/resize_interface": _declared(resize),
+    }
 
 
 def _wrapped(items: Iterable[str]) -> str:
@@ -114,7 +109,8 @@ def _systemverilog(name: str, interface: Interface) -> str:
 
 def _cpp(name: str, interface: Interface) -> str:
     prefix = name.removesuffix("_interface").upper()
-    lines = ["#pragma once", "", "#include <ap_int.h>", "", "// Macros, since pragmas name them."]
+    lines = ["#pragma once", "", "#include <ap_int.h>"]
+    lines += ["", "// Macros, since pragmas name them."] if interface.offsets else []
     lines += [f"#define {prefix}_{k}_OFFSET 0x{int(v):x}" for k, v in interface.offsets.items()]
     lines += ["", "namespace yb {", ""]
     lines += [f"constexpr int {k} = {int(v)};" for k, v in interface.constants.items()]
@@ -149,10 +145,10 @@ def _cpp_struct(name: str, fields: list[bitfields.BitField]) -> list[str]:
 def generated_files() -> dict[str, str]:
     """The text of each generated file, by its path in a checkout."""
     files = {}
-    for name, interface in _interfaces().items():
-        folder = "common" if name == "yb_interface" else name.removesuffix("_interface")
-        files[f"hls/{folder}/{name}.hpp"] = _cpp(name, interface)
-        files[f"vivado/rtl/{folder}/{name}_pkg.sv"] = _systemverilog(name, interface)
+    for path, interface in _interfaces().items():
+        name = Path(path).name
+        files[f"hls/{path}.hpp"] = _cpp(name, interface)
+        files[f"vivado/rtl/{path}_pkg.sv"] = _systemverilog(name, interface)
     return files
 
 

@@ -12,15 +12,19 @@ from ..spec import HeadSpec, Layout
 from .cutoff import objectness_cutoff
 from .yolo_box import (
     COST_OF_ZERO,
+    CUTOFF_GAIN_FRACTION,
     FLOAT_KEY_STEP,
     LOG_FRACTION,
     POSITION_FRACTION,
+    ROW_GAIN_FRACTION,
+    STEP_FRACTION,
     WEIGHT_FRACTION,
     HeadSettings,
     Slot,
 )
 
 _LOG2E = 1 / math.log(2)
+_MOST_GAIN = 2**24 - 1
 _SCORE_MARGIN = 8  # last places of a cost; the arithmetic is never off by as much
 
 
@@ -37,15 +41,35 @@ class Tile(NamedTuple):
         return cls(range(spec.images), range(len(spec.anchors)), range(spec.rows), range(spec.cols))
 
 
+def finds_best_class(spec: HeadSpec) -> bool:
+    """Whether the kernel can pick this head's best classes: those of interleaved bytes."""
+    return spec.input_scale is not None and spec.layout is not Layout.NCHW
+
+
 @functools.lru_cache(maxsize=256)
 def head_settings(
-    spec: HeadSpec, score_threshold: float | None = None, tile: Tile | None = None
+    spec: HeadSpec,
+    score_threshold: float | None = None,
+    tile: Tile | None = None,
+    best_class: bool = False,
+    span: tuple[float, float] | None = None,
 ) -> HeadSettings:
-    """Settings for the dense result or, given a score threshold, for records."""
+    """Settings for the dense result or, given a score threshold, for records.
+
+    With `best_class`, a cell and anchor gives one record at most. `span` is the image's width and
+    height in cells, where the grid reaches past the image.
+    """
+    if spec.activated or (best_class and (score_threshold is None or not finds_best_class(spec))):
+        raise ValueError(f"the kernel has no setting for {spec} with best_class={best_class}")
+    across, down = span or (spec.cols, spec.rows)
     tile = tile or Tile.whole(spec)
     threshold = score_threshold or 0.0
     gain, gain_shift = _gain(spec.input_scale)
-    cutoff, weight, limit = _confidence(spec)
+    zero_point = 0 if spec.input_scale is None else spec.zero_point - 128 * spec.unsigned
+    cutoff, weight, limit = _confidence(spec, zero_point)
+    cutoff_gain = round(2**CUTOFF_GAIN_FRACTION / _LOG2E / (spec.input_scale or FLOAT_KEY_STEP))
+    # Below a threshold of 0 even zeros pass. The greatest gain covers 128 steps, and no more.
+    sifts = threshold >= 0 and (cutoff_gain <= _MOST_GAIN or zero_point <= 0)
     slot = Slot(
         int8=spec.input_scale is not None,
         interleaved=spec.layout is not Layout.NCHW,
@@ -54,13 +78,13 @@ def head_settings(
         square_wh=spec.square_wh,
         clip=spec.clip_bbox,
         sparse=score_threshold is not None,
-        sift=score_threshold is not None and threshold >= 0,  # else even zeros pass
+        sift=score_threshold is not None and sifts,
         last_image=len(tile.images) - 1,
         last_anchor=len(tile.anchors) - 1,
         last_cell=len(tile.rows) * len(tile.cols) - 1,
         last_class=spec.class_num - 1,
         cols=len(tile.cols),
-        row_gain=-(-(2**28) // len(tile.cols)),
+        row_gain=-(-(2**ROW_GAIN_FRACTION) // len(tile.cols)),
         first_col=tile.cols.start,
         first_row=tile.rows.start,
         gain=gain,
@@ -69,21 +93,31 @@ def head_settings(
         objectness_weight=weight,
         confidence_limit=limit,
         score_limit=max(_cost(threshold), 0) + _SCORE_MARGIN,
-        cutoff_gain=min(round(2**12 / _LOG2E / (spec.input_scale or FLOAT_KEY_STEP)), 2**24 - 1),
+        cutoff_gain=min(cutoff_gain, _MOST_GAIN),
         score_threshold=int(np.float32(threshold).view(np.int32)),
-        step_x=round(2**32 / spec.cols) % 2**32,  # a lone column is never stepped from
-        step_y=round(2**32 / spec.rows) % 2**32,
-        origin_x=round((1 - spec.scale_x_y) / 2 / spec.cols * 2**POSITION_FRACTION),
-        origin_y=round((1 - spec.scale_x_y) / 2 / spec.rows * 2**POSITION_FRACTION),
-        reach_x=_log2(spec.scale_x_y / spec.cols),
-        reach_y=_log2(spec.scale_x_y / spec.rows),
+        step_x=_step(across),
+        step_y=_step(down),
+        origin_x=round((1 - spec.scale_x_y) / 2 / across * 2**POSITION_FRACTION),
+        origin_y=round((1 - spec.scale_x_y) / 2 / down * 2**POSITION_FRACTION),
+        reach_x=fixed_log2(spec.scale_x_y / across),
+        reach_y=fixed_log2(spec.scale_x_y / down),
+        uint8=spec.unsigned,
+        zero_point=zero_point,
+        best_class=best_class,
+        linear_xy=False,
     )
     to_half = (4 if spec.square_wh else 1) / spec.downsample_ratio / 2
     anchors = tuple(
-        (_log2(width * to_half / spec.cols), _log2(height * to_half / spec.rows))
+        (fixed_log2(width * to_half / across), fixed_log2(height * to_half / down))
         for width, height in spec.anchors[tile.anchors.start : tile.anchors.stop]
     )
     return HeadSettings(slot, anchors)
+
+
+def _step(cells: float) -> int:
+    """A cell in image sides. It may wrap, because a lone column or row is never stepped from."""
+    whole: int = 2**STEP_FRACTION
+    return round(whole / cells) % whole
 
 
 def _gain(input_scale: float | None) -> tuple[int, int]:
@@ -91,14 +125,15 @@ def _gain(input_scale: float | None) -> tuple[int, int]:
         # Rounded up, a cost reaches COST_OF_ZERO at the very logit where Paddle's sigmoid is 0.
         return math.ceil(_LOG2E * 2**23), 141
     mantissa, exponent = math.frexp(min(input_scale * _LOG2E, 255.0))
-    return min(round(mantissa * 2**24), 2**24 - 1), 8 - exponent
+    return min(round(mantissa * 2**24), _MOST_GAIN), 8 - exponent
 
 
-def _confidence(spec: HeadSpec) -> tuple[int, int, int]:
+def _confidence(spec: HeadSpec, zero_point: int) -> tuple[int, int, int]:
     """Cut-off, weight and limit. A cell must pass cut-off and limit, so one is left wide open."""
     one = 1 << WEIGHT_FRACTION
     if not spec.iou_aware:
-        return objectness_cutoff(spec.conf_thresh, spec.input_scale), one, COST_OF_ZERO + 1
+        cutoff = objectness_cutoff(spec.conf_thresh, spec.input_scale, zero_point)
+        return cutoff, one, COST_OF_ZERO + 1
     factor = spec.iou_aware_factor
     weight = round((1 - factor) * one)
     if 0 < factor < 1:  # only a factor of exactly 0 or 1 ignores a NaN or a zero
@@ -118,5 +153,5 @@ def _cost(probability: float) -> int:
     return min(math.floor(-math.log2(probability) * 2**LOG_FRACTION), COST_OF_ZERO)
 
 
-def _log2(value: float) -> int:
+def fixed_log2(value: float) -> int:
     return round(math.log2(max(value, 2.0**-100)) * (1 << LOG_FRACTION))

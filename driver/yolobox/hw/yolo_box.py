@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import select
 from .bitfields import bits, pack
 
-INTERFACE_VERSION = 1
+INTERFACE_VERSION = 2
 PLANE_CELLS = 8192  # cells of an NCHW plane, and IoU values of an image, that the chip holds
 GRID_CELLS = 65536  # cells of a head in the other layouts, which need no plane buffer
 SLOTS = 16
 SLOT_WORDS = 16
 SLOT_ANCHORS = 64
 JOB_IMAGES = 256
+SELECTION_WORDS = 8
+ANCHOR_FREE_BIT = 32 * SLOT_WORDS - 1  # with this bit set, a slot is a `free.FreeSlot`
 QUEUE_DEPTH = 32  # steps between the two halves of the pipeline
 
 ADDRESS_BITS = 14
-REGISTERS = {"first_slot": 0x20, "slot_count": 0x28, "packet_records": 0x30}
+REGISTERS = {"first_slot": 0x20, "slot_count": 0x28, "packet_records": 0x30, "selects": 0x38}
 
 
 class Window(NamedTuple):
@@ -30,10 +34,12 @@ class Window(NamedTuple):
 
 
 WINDOWS = {
+    "selection": Window(0x0100, SELECTION_WORDS),
     "slots": Window(0x0400, SLOTS * SLOT_WORDS),
     "image_sizes": Window(0x0800, JOB_IMAGES),  # height << 16 | width
     "anchors_x": Window(0x1000, SLOTS * SLOT_ANCHORS),
     "anchors_y": Window(0x2000, SLOTS * SLOT_ANCHORS),
+    "class_thresholds": Window(0x3000, select.TABLE_CLASSES),
 }
 
 LOG_FRACTION = 17  # fraction bits of every base-2 logarithm
@@ -41,14 +47,23 @@ LOG_BITS = 25  # a logarithm's magnitude saturates just below 256
 COST_OF_ZERO = 128 << LOG_FRACTION  # a cost is -log2 of a probability; float32 ends here
 WEIGHT_FRACTION = 23
 POSITION_FRACTION = 23  # fraction bits of a position, in image sides
+MANTISSA_FRACTION = 20  # fraction bits of a power of two
 FLOAT_KEY_STEP = 0.125  # a float32 class logit is sifted as a byte of this scale
+
+PRODUCT_SHIFT = 15  # low bits that are dropped from a mantissa times `Slot.gain`
+ROW_GAIN_FRACTION = 28
+STEP_FRACTION = 32
+BOUND_FRACTION = 5  # fraction bits of the least logit that may pass
+CUTOFF_GAIN_FRACTION = 12
+KEY_SHIFT = BOUND_FRACTION + CUTOFF_GAIN_FRACTION  # from a bound times that gain to a class key
+KEY_ROUNDING = 2**KEY_SHIFT - 2 ** (KEY_SHIFT - 4) - 1  # up, less a 16th for the gain's error
 
 
 @dataclass(frozen=True)
 class Slot:
     """One head's settings. The host does all sums that hold for a whole head."""
 
-    int8: int = bits(1, "elements are int8, not float32")
+    int8: int = bits(1, "elements are bytes, not float32")
     interleaved: int = bits(1, "a cell's channels lie together: NHWC or NSHWC")
     anchors_inner: int = bits(1, "a position's anchors lie together: NHWC")
     iou_aware: int = bits(1, "IoU channels lead")
@@ -78,6 +93,13 @@ class Slot:
     origin_y: int = bits(25, "the same for y", signed=True)
     reach_x: int = bits(LOG_BITS, "log2 of scale_x_y cells, in image sides", signed=True)
     reach_y: int = bits(LOG_BITS, "the same for y", signed=True)
+    # Interface 1 has none of the fields below, and behaves as if they were 0.
+    uint8: int = bits(1, "bytes are unsigned, and each is read as the int8 that is 128 less")
+    zero_point: int = bits(8, "the int8 that stands for 0", signed=True)
+    best_class: int = bits(1, "only a cell's greatest class byte can pass; for interleaved bytes")
+    linear_xy: int = bits(
+        1, "a centre's byte is an offset, not a logit; reach is that of 256 steps"
+    )
 
 
 @dataclass(frozen=True)
@@ -89,13 +111,28 @@ class HeadSettings:
 
     def writes(self, index: int) -> list[tuple[int, int]]:
         """The (offset, word) pairs that put this head into slot `index`."""
-        words = pack(self.slot, SLOT_WORDS)
         widths, heights = zip(*self.anchors, strict=True)
         return [
-            *_fill("slots", index * SLOT_WORDS, words),
+            *slot_writes(index, self.slot),
             *_fill("anchors_x", index * SLOT_ANCHORS, widths),
             *_fill("anchors_y", index * SLOT_ANCHORS, heights),
         ]
+
+
+def slot_writes(index: int, slot: Any, anchor_free: bool = False) -> list[tuple[int, int]]:
+    """The (offset, word) pairs that put a `Slot`, or a `free.FreeSlot`, into slot `index`."""
+    *words, last = pack(slot, SLOT_WORDS)
+    return _fill("slots", index * SLOT_WORDS, [*words, last | anchor_free << ANCHOR_FREE_BIT % 32])
+
+
+def selection_writes(selection: select.Selection) -> list[tuple[int, int]]:
+    """The (offset, word) pairs that hold the settings of a job with `selects` set."""
+    return _fill("selection", 0, pack(selection, SELECTION_WORDS))
+
+
+def threshold_writes(thresholds: Sequence[int]) -> list[tuple[int, int]]:
+    """The (offset, word) pairs that give the first classes these float32 bits as thresholds."""
+    return _fill("class_thresholds", 0, thresholds)
 
 
 def size_writes(sizes: list[list[int]]) -> list[tuple[int, int]]:
@@ -103,7 +140,7 @@ def size_writes(sizes: list[list[int]]) -> list[tuple[int, int]]:
     return _fill("image_sizes", 0, tuple(height << 16 | width for height, width in sizes))
 
 
-def _fill(window: str, first: int, values: tuple[int, ...]) -> list[tuple[int, int]]:
+def _fill(window: str, first: int, values: Sequence[int]) -> list[tuple[int, int]]:
     start = WINDOWS[window].offset + 4 * first
     return [(start + 4 * i, value & 0xFFFFFFFF) for i, value in enumerate(values)]
 
@@ -122,3 +159,13 @@ RECORD = np.dtype(
         ("box", "<f4", 4),
     ]
 )
+
+# `make generate` writes these into the C++ header and the SystemVerilog package.
+CONSTANTS = {
+    name: globals()[name]
+    for name in """INTERFACE_VERSION ADDRESS_BITS PLANE_CELLS SLOTS SLOT_WORDS SLOT_ANCHORS
+    JOB_IMAGES SELECTION_WORDS ANCHOR_FREE_BIT QUEUE_DEPTH LOG_FRACTION LOG_BITS COST_OF_ZERO
+    WEIGHT_FRACTION POSITION_FRACTION MANTISSA_FRACTION PRODUCT_SHIFT ROW_GAIN_FRACTION
+    STEP_FRACTION BOUND_FRACTION KEY_SHIFT KEY_ROUNDING""".split()  # noqa: SIM905
+}
+RECORDS = {"slot": Slot}

@@ -1,18 +1,18 @@
-// Paddle's yolo_box between two AXI-Streams: the twin of hls/yolo_box/yolo_box.cpp, with the ports and the
-// register map that Vitis HLS gives that. docs/hardware.md has the contract.
+// A YOLO network's heads in, and boxes out, between two AXI-Streams. This is the twin of
+// hls/yolo_box/yolo_box.cpp, with the ports and the register map that Vitis HLS gives that.
+// docs/hardware.md has the contract.
 //
-//   src - align - weigh - sift - FIFO - gather - activate - corner - emit - dst
-//           |
-//          plan
-//
-// Each half moves as one pipeline. The front takes a beat a clock and stops when the FIFO is full;
-// the back gives a beat a clock and stops when dst does.
+//   src - intake -+- anchored -+- route -+----------+- emit - dst
+//                 +--- free ---+         +- select -+
 `default_nettype none
 
 module yolo_box
   import yolo_box_interface_pkg::*, yolo_box_pkg::*;
+  import yolo_box_select_interface_pkg::selection_t, yolo_box_select_interface_pkg::TABLE_CLASSES;
+  import yolo_box_free_interface_pkg::free_slot_t;
 #(
-    parameter int BUS_BITS = 128
+    parameter int BUS_BITS = 128,
+    parameter bit COMPACT  = 0     // leaves out the plane buffers of NCHW heads, and two lanes
 ) (
     input  wire  ap_clk,
     input  wire  ap_rst_n,
@@ -52,9 +52,6 @@ module yolo_box
     output logic                    s_axi_control_RVALID,
     input  wire                     s_axi_control_RREADY
 );
-  localparam int BYTES = BUS_BITS / 8;
-  localparam int LANES = BUS_BITS / 32;
-
   if (BUS_BITS != 64 && BUS_BITS != 128) begin : g_check
     $error("BUS_BITS must be 64 or 128");
   end
@@ -62,232 +59,141 @@ module yolo_box
   wire clk = ap_clk;
   wire rst = !ap_rst_n;
 
-  // Control and settings.
-  logic start, done, head_start, head_done, close, closed, finish, finished;
-  logic too_short, too_long, front_advance, back_advance;
-  logic [31:0] first_slot, slot_count, packet_records, write_data, slot_word, image_size;
+  // The registers and the windows.
+  logic start, done, back_advance, anchor_read;
+  logic [31:0] first_slot, slot_count, packet_records, selects, write_data;
+  logic [31:0] slot_word, image_size, class_word;
   logic [1:0][31:0] anchor_words;
+  logic [32*SELECTION_WORDS-1:0] selection_words;
   logic [3:0] write_bytes;
   logic [ADDRESS_BITS-3:0] write_word;
   logic [$clog2(SLOTS*SLOT_WORDS)-1:0] word_index;
   logic [$clog2(SLOTS)-1:0] slot_index;
-  logic [$clog2(SLOTS):0] head;
-  logic [5:0] anchor_index;
-  logic [7:0] image_index;
-  slot_t slot;
-
-  wire unused = &{1'b0, src_TSTRB, first_slot, slot_count, anchor_words};
+  logic [$clog2(SLOT_ANCHORS)-1:0] anchor_index;
+  logic [$clog2(JOB_IMAGES)-1:0] image_index;
+  logic [$clog2(TABLE_CLASSES)-1:0] class_index;
 
   yb_control #(
       .ADDRESS_BITS(ADDRESS_BITS),
-      .ARGUMENTS(3),
-      .OFFSETS({PACKET_RECORDS_OFFSET, SLOT_COUNT_OFFSET, FIRST_SLOT_OFFSET})
+      .ARGUMENTS(4),
+      .OFFSETS({SELECTS_OFFSET, PACKET_RECORDS_OFFSET, SLOT_COUNT_OFFSET, FIRST_SLOT_OFFSET})
   ) control (
-      .arguments({packet_records, slot_count, first_slot}),
-      .*
+      .clk, .rst,
+      .s_axi_control_AWADDR, .s_axi_control_AWVALID, .s_axi_control_AWREADY,
+      .s_axi_control_WDATA, .s_axi_control_WSTRB, .s_axi_control_WVALID, .s_axi_control_WREADY,
+      .s_axi_control_BRESP, .s_axi_control_BVALID, .s_axi_control_BREADY,
+      .s_axi_control_ARADDR, .s_axi_control_ARVALID, .s_axi_control_ARREADY,
+      .s_axi_control_RDATA, .s_axi_control_RRESP, .s_axi_control_RVALID, .s_axi_control_RREADY,
+      .interrupt, .start, .done,
+      .arguments({selects, packet_records, slot_count, first_slot}),
+      .write_bytes, .write_word, .write_data
   );
-  yb_window #(ADDRESS_BITS, SLOTS_OFFSET, SLOTS * SLOT_WORDS) slots (
-      .read(1'b1),
-      .read_index(word_index),
-      .read_data(slot_word),
-      .*
+  yb_window #(.ADDRESS_BITS(ADDRESS_BITS), .OFFSET(SLOTS_OFFSET), .WORDS(SLOTS * SLOT_WORDS)) slots (
+      .clk, .write_bytes, .write_word, .write_data,
+      .read(1'b1), .read_index(word_index), .read_data(slot_word)
   );
-  yb_window #(ADDRESS_BITS, IMAGE_SIZES_OFFSET, JOB_IMAGES) image_sizes (
-      .read(back_advance),
-      .read_index(image_index),
-      .read_data(image_size),
-      .*
+  yb_window #(.ADDRESS_BITS(ADDRESS_BITS), .OFFSET(IMAGE_SIZES_OFFSET), .WORDS(JOB_IMAGES)) sizes (
+      .clk, .write_bytes, .write_word, .write_data,
+      .read(back_advance), .read_index(image_index), .read_data(image_size)
   );
   for (genvar y = 0; y < 2; y++) begin : g_anchors
     localparam int OFFSET = y == 0 ? ANCHORS_X_OFFSET : ANCHORS_Y_OFFSET;
-    yb_window #(ADDRESS_BITS, OFFSET, SLOTS * SLOT_ANCHORS) anchors (
-        .read(back_advance),
-        .read_index({slot_index, anchor_index}),
-        .read_data(anchor_words[y]),
-        .*
+    yb_window #(.ADDRESS_BITS(ADDRESS_BITS), .OFFSET(OFFSET), .WORDS(SLOTS * SLOT_ANCHORS)) anchors (
+        .clk, .write_bytes, .write_word, .write_data,
+        .read(anchor_read), .read_index({slot_index, anchor_index}), .read_data(anchor_words[y])
     );
   end
+  yb_window #(
+      .ADDRESS_BITS(ADDRESS_BITS), .OFFSET(CLASS_THRESHOLDS_OFFSET), .WORDS(TABLE_CLASSES)
+  ) class_thresholds (
+      .clk, .write_bytes, .write_word, .write_data,
+      .read(1'b1), .read_index(class_index), .read_data(class_word)
+  );
+  yb_registers #(
+      .ADDRESS_BITS(ADDRESS_BITS), .OFFSET(SELECTION_OFFSET), .WORDS(SELECTION_WORDS)
+  ) selection (
+      .clk, .write_bytes, .write_word, .write_data, .words(selection_words)
+  );
+
+  // The job's heads, one after the other.
+  logic [32*SLOT_WORDS-1:0] slot_bits;
+  logic [$clog2(SLOTS)-1:0] head;
+  logic last_head, head_start, head_done, close, closed, finish, finished;
+  slot_t slot;
+  free_slot_t free_slot;
+
+  wire anchor_free = slot_bits[ANCHOR_FREE_BIT];
+
+  always_comb begin
+    slot = slot_bits[$bits(slot_t)-1:0];
+    free_slot = slot_bits[$bits(free_slot_t)-1:0];
+    if (COMPACT) slot.interleaved = 1'b1;
+  end
+
   yolo_box_sequence sequencer (
-      .first_slot(first_slot[$clog2(SLOTS)-1:0]),
-      .slot_count(slot_count[$clog2(SLOTS):0]),
-      .word(slot_word),
-      .*
+      .clk, .rst, .start, .done,
+      .first_slot(first_slot[$clog2(SLOTS)-1:0]), .slot_count(slot_count[$clog2(SLOTS):0]),
+      .word_index, .word(slot_word),
+      .slot_bits, .slot_index, .head, .last_head, .head_start, .head_done,
+      .close, .closed, .finish, .finished
   );
 
-  // The front half.
-  logic src_valid, src_ready, src_last;
-  logic [BYTES-1:0] src_keep, sifted_mask;
-  logic planned_valid, planned_ready, aligned_valid, weighed_valid, sifted_valid;
-  step_t planned_step, aligned_step, weighed_step, sifted_step;
-  logic [4:0] planned_count, aligned_count, weighed_count;
-  logic [6:0] sifted_ops;
-  logic [39:0] aligned_lead;
-  logic [31:0] weighed_fields, sifted_fields;
-  logic [BUS_BITS-1:0] src_beat, aligned_data, weighed_data, sifted_data;
-  confidence_t weighed_confidence, sifted_confidence;
-  cutoff_t weighed_cutoff;
+  // The input, and the two front ends.
+  logic beat_valid, beat_ready, free_start, free_beat_valid, free_beat_ready;
+  logic too_short, too_long, anchored_valid, free_valid;
+  logic [BUS_BITS-1:0] beat, free_beat;
+  logic [$clog2(BUS_BITS/8)-1:0] padding;
+  candidate_t anchored_found, free_found;
 
-  yb_skid #(BUS_BITS + BYTES + 1) src (
-      .in_valid(src_TVALID),
-      .in_ready(src_TREADY),
-      .in({src_TDATA, src_TKEEP, src_TLAST}),
-      .out_valid(src_valid),
-      .out_ready(src_ready),
-      .out({src_beat, src_keep, src_last}),
-      .*
+  yolo_box_intake #(.BUS_BITS(BUS_BITS)) intake (
+      .clk, .rst, .src_TDATA, .src_TVALID, .src_TREADY, .src_TKEEP, .src_TLAST,
+      .job_start(start), .head_start, .anchor_free, .last_byte(free_slot.last_byte),
+      .beat_valid, .beat_ready, .beat, .padding,
+      .free_start, .free_valid(free_beat_valid), .free_ready(free_beat_ready), .free_beat,
+      .close, .closed, .too_short, .too_long
   );
-  yolo_box_plan #(BUS_BITS) plan (
-      .out_valid(planned_valid),
-      .out_ready(planned_ready),
-      .out_step(planned_step),
-      .out_count(planned_count),
-      .*
+  yolo_box_anchored #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) anchored (
+      .clk, .rst, .slot, .head, .head_start(head_start && !anchor_free),
+      .beat_valid, .beat_ready, .beat, .padding,
+      .anchor_read, .anchor_index, .anchor({log_t'(anchor_words[1]), log_t'(anchor_words[0])}),
+      .image_index, .image_size,
+      .out_valid(anchored_valid), .advance(back_advance), .out(anchored_found)
   );
-  yolo_box_align #(BUS_BITS) align (
-      .beat_valid(src_valid),
-      .beat_ready(src_ready),
-      .beat(src_beat),
-      .beat_keep(src_keep),
-      .beat_last(src_last),
-      .job_start(start),
-      .in_valid(planned_valid),
-      .in_ready(planned_ready),
-      .in_step(planned_step),
-      .in_count(planned_count),
-      .advance(front_advance),
-      .valid(aligned_valid),
-      .step(aligned_step),
-      .count(aligned_count),
-      .lead(aligned_lead),
-      .data(aligned_data),
-      .*
-  );
-  yolo_box_weigh #(BUS_BITS) weigh (
-      .advance(front_advance),
-      .in_valid(aligned_valid),
-      .in_step(aligned_step),
-      .in_count(aligned_count),
-      .in_lead(aligned_lead),
-      .in_data(aligned_data),
-      .valid(weighed_valid),
-      .step(weighed_step),
-      .count(weighed_count),
-      .fields(weighed_fields),
-      .data(weighed_data),
-      .confidence(weighed_confidence),
-      .cutoff(weighed_cutoff),
-      .*
-  );
-  yolo_box_sift #(BUS_BITS) sift (
-      .advance(front_advance),
-      .in_valid(weighed_valid),
-      .in_step(weighed_step),
-      .in_count(weighed_count),
-      .in_fields(weighed_fields),
-      .in_data(weighed_data),
-      .in_confidence(weighed_confidence),
-      .in_cutoff(weighed_cutoff),
-      .valid(sifted_valid),
-      .step(sifted_step),
-      .mask(sifted_mask),
-      .ops(sifted_ops),
-      .fields(sifted_fields),
-      .data(sifted_data),
-      .confidence(sifted_confidence),
-      .*
+  yolo_box_free #(.BUS_BITS(BUS_BITS)) free (
+      .clk, .rst, .slot(free_slot), .head, .head_start(free_start),
+      .beat_valid(free_beat_valid), .beat_ready(free_beat_ready), .beat(free_beat),
+      .out_valid(free_valid), .out_ready(back_advance), .out(free_found)
   );
 
-  // Survivors come in clusters. The FIFO lets the bus run on while their records are made.
-  logic queued_valid, queued_ready;
-  step_t queued_step;
-  logic [BYTES-1:0] queued_mask;
-  logic [6:0] queued_ops;
-  logic [31:0] queued_fields;
-  logic [BUS_BITS-1:0] queued_data;
-  confidence_t queued_confidence;
+  // The selection, and the output.
+  logic offered_valid, offered_ready, kept_valid, kept_ready, row_valid, row_ready;
+  logic [7:0] flags;
+  candidate_t offered, kept, row;
 
-  yb_fifo #($bits(step_t) + BYTES + 7 + 32 + BUS_BITS + $bits(confidence_t), QUEUE_DEPTH) queue (
-      .in_valid(sifted_valid),
-      .in_ready(front_advance),
-      .in({sifted_step, sifted_mask, sifted_ops, sifted_fields, sifted_data, sifted_confidence}),
-      .out_valid(queued_valid),
-      .out_ready(queued_ready),
-      .out({queued_step, queued_mask, queued_ops, queued_fields, queued_data, queued_confidence}),
-      .*
+  yolo_box_route route (
+      .clk, .rst, .job_start(start), .selects(selects[0]), .last_head, .head_done, .flags,
+      .in_valid(anchored_valid || free_valid), .in_ready(back_advance),
+      .in(anchor_free ? free_found : anchored_found),
+      .offered_valid, .offered_ready, .offered, .kept_valid, .kept_ready, .kept,
+      .out_valid(row_valid), .out_ready(row_ready), .out(row)
   );
-
-  // The back half.
-  logic gathered_valid, activated_valid, cornered_valid, dst_valid, dst_ready, dst_last;
-  op_t gathered_op, activated_op, cornered_op;
-  logic [BUS_BITS-1:0] gathered_raw, cornered_words, dst_beat;
-  log_t [LANES-1:0] gathered_addend;
-  logic [LANES-1:0] gathered_nan;
-  power_t [LANES-1:0] activated_power;
-
-  yolo_box_gather #(BUS_BITS) gather (
-      .advance(back_advance),
-      .in_valid(queued_valid),
-      .in_ready(queued_ready),
-      .in_step(queued_step),
-      .in_mask(queued_mask),
-      .in_ops(queued_ops),
-      .in_fields(queued_fields),
-      .in_data(queued_data),
-      .in_confidence(queued_confidence),
-      .anchor({log_t'(anchor_words[1]), log_t'(anchor_words[0])}),
-      .valid(gathered_valid),
-      .op(gathered_op),
-      .raw(gathered_raw),
-      .addend(gathered_addend),
-      .nan(gathered_nan),
-      .*
+  yolo_box_select selector (
+      .clk, .rst, .selection(selection_t'(selection_words)), .class_index, .class_word,
+      .in_valid(offered_valid), .in_ready(offered_ready), .in(offered),
+      .out_valid(kept_valid), .out_ready(kept_ready), .out(kept)
   );
-  yolo_box_activate #(BUS_BITS) activate (
-      .advance(back_advance),
-      .in_valid(gathered_valid),
-      .in_op(gathered_op),
-      .in_raw(gathered_raw),
-      .in_addend(gathered_addend),
-      .in_nan(gathered_nan),
-      .valid(activated_valid),
-      .op(activated_op),
-      .power(activated_power),
-      .*
-  );
-  yolo_box_corner #(BUS_BITS) corner (
-      .advance(back_advance),
-      .in_valid(activated_valid),
-      .in_op(activated_op),
-      .in_power(activated_power),
-      .valid(cornered_valid),
-      .op(cornered_op),
-      .words(cornered_words),
-      .*
-  );
-  yolo_box_emit #(BUS_BITS) emit (
-      .advance(back_advance),
-      .job_start(start),
-      .in_valid(cornered_valid),
-      .in_op(cornered_op),
-      .in_words(cornered_words),
-      .beat_valid(dst_valid),
-      .beat_ready(dst_ready),
-      .beat(dst_beat),
-      .beat_last(dst_last),
-      .*
-  );
-  yb_skid #(BUS_BITS + 1) dst (
-      .in_valid(dst_valid),
-      .in_ready(dst_ready),
-      .in({dst_beat, dst_last}),
-      .out_valid(dst_TVALID),
-      .out_ready(dst_TREADY),
-      .out({dst_TDATA, dst_TLAST}),
-      .*
+  yolo_box_emit #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) emit (
+      .clk, .rst, .job_start(start), .packet_records,
+      .sparse(selects[0] || anchor_free || slot.sparse),
+      .finish, .finished, .too_short, .too_long, .flags,
+      .in_valid(row_valid), .in_ready(row_ready), .in(row),
+      .dst_TDATA, .dst_TVALID, .dst_TREADY, .dst_TLAST
   );
 
   assign dst_TKEEP = '1;
   assign dst_TSTRB = '1;
+
+  wire unused = &{1'b0, src_TSTRB, first_slot, slot_count, selects, anchor_words, selection_words, slot_bits};
 endmodule
 
 `default_nettype wire

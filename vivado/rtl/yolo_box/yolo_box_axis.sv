@@ -1,4 +1,4 @@
-// A box's low and high edge on one axis, as float32, after FLOAT_STEPS + 10 steps.
+// A box's low and high edge on one axis, as float32, after AXIS_STEPS steps.
 // Positions are in image sides, with POSITION_FRACTION fraction bits.
 `default_nettype none
 
@@ -10,12 +10,16 @@ module yolo_box_axis
     input  wire               clip,
     input  wire power_t       offset,  // of the centre from `origin`
     input  wire power_t       half,    // half the size
-    input  wire signed [26:0] origin,  // two steps after the two above
-    input  wire        [15:0] side,    // the image's, in pixels, five steps after them
+    input  wire position_t    origin,  // AXIS_TO_ORIGIN steps after the two above
+    input  wire               backward,  // with `origin`: the offset is negative
+    input  wire        [15:0] side,    // the image's, in pixels, AXIS_TO_SIDE steps after them
     output logic       [31:0] low,
     output logic       [31:0] high
 );
   localparam int WIDEN = POSITION_FRACTION - MANTISSA_FRACTION;
+  localparam int TO_HALF = 2;  // the steps until `half_q`
+  localparam int TO_EDGES = AXIS_TO_SIDE;
+  localparam int TO_FLOATS = AXIS_TO_PIXELS + FLOAT_STEPS;
 
   function automatic logic [4:0] at_most_31(logic signed [10:0] shift);
     return shift[10] ? '0 : shift[9:5] != '0 ? '1 : shift[4:0];
@@ -26,9 +30,9 @@ module yolo_box_axis
   logic [4:0] offset_shift_q, centre_shift_q, extent_shift_q;
   power_t early_half_q, half_q;
   logic [MANTISSA_FRACTION-1:0] offset_fraction_q, fraction_q;
-  logic signed [26:0] centre_q, coarse_centre_q;
+  position_t centre_q, coarse_centre_q;
   logic [23:0] extent_q;
-  logic signed [26:0] edges_q[2];
+  position_t edges_q[2];
   logic [15:0] side_q;
   logic signed [10:0] scale;
   logic nan;
@@ -43,7 +47,7 @@ module yolo_box_axis
       offset_q <= {1'b1, offset_fraction_q, (WIDEN + 2)'(0)} >> offset_shift_q;
       half_q <= early_half_q;
 
-      centre_q <= origin + 27'(offset_q);
+      centre_q <= origin + (position_t'(offset_q) ^ {$bits(position_t){backward}}) + position_t'({1'b0, backward});
       centre_shift_q <= at_most_31(half_q.exponent);
       extent_shift_q <= at_most_31(-half_q.exponent);
       fraction_q <= half_q.fraction;
@@ -51,22 +55,19 @@ module yolo_box_axis
       coarse_centre_q <= centre_q >>> centre_shift_q;
       extent_q <= {1'b1, fraction_q, WIDEN'(0)} >> extent_shift_q;
 
-      edges_q[0] <= coarse_centre_q - 27'(extent_q);
-      edges_q[1] <= coarse_centre_q + 27'(extent_q);
+      edges_q[0] <= coarse_centre_q - position_t'(extent_q);
+      edges_q[1] <= coarse_centre_q + position_t'(extent_q);
 
       side_q <= side;
     end
   end
 
-  yb_delay #(11, 6) scale_until_product (
-      .in ((half_q.exponent < 0 ? '0 : half_q.exponent) - 11'(POSITION_FRACTION)),
-      .out(scale),
-      .*
+  yb_delay #(.WIDTH($bits(scale)), .STEPS(AXIS_TO_PIXELS - TO_HALF)) scale_until_product (
+      .clk, .advance,
+      .in((half_q.exponent < 0 ? '0 : half_q.exponent) - 11'(POSITION_FRACTION)), .out(scale)
   );
-  yb_delay #(1, FLOAT_STEPS + 7) nan_until_compared (
-      .in (half_q.nan),
-      .out(nan),
-      .*
+  yb_delay #(.WIDTH(1), .STEPS(AXIS_STEPS - 1 - TO_HALF)) nan_until_compared (
+      .clk, .advance, .in(half_q.nan), .out(nan)
   );
 
   logic [1:0][31:0] floats, floats_q;
@@ -83,15 +84,11 @@ module yolo_box_axis
       end
     end
 
-    yolo_box_to_float #(42) to_float (
-        .magnitude(pixels_q),
-        .bits(floats[i][30:0]),
-        .*
+    yolo_box_to_float #(.WIDTH($bits(pixels_q))) to_float (
+        .clk, .advance, .magnitude(pixels_q), .scale, .bits(floats[i][30:0])
     );
-    yb_delay #(1, FLOAT_STEPS + 3) sign_until_float (
-        .in (edges_q[i][26]),
-        .out(floats[i][31]),
-        .*
+    yb_delay #(.WIDTH(1), .STEPS(TO_FLOATS - TO_EDGES)) sign_until_float (
+        .clk, .advance, .in(edges_q[i][26]), .out(floats[i][31])
     );
   end
 
@@ -100,16 +97,11 @@ module yolo_box_axis
   logic [30:0] border, border_q;
   logic beyond_q;
 
-  yb_delay #(15, 2) side_until_product (
-      .in (15'(side_q - 1'b1)),
-      .out(last_pixel),
-      .*
+  yb_delay #(.WIDTH($bits(last_pixel)), .STEPS(AXIS_TO_PIXELS - AXIS_TO_SIDE - 1)) side_until_product (
+      .clk, .advance, .in(15'(side_q - 1'b1)), .out(last_pixel)
   );
-  yolo_box_to_float #(15) border_to_float (
-      .magnitude(last_pixel),
-      .scale('0),
-      .bits(border),
-      .*
+  yolo_box_to_float #(.WIDTH($bits(last_pixel))) border_to_float (
+      .clk, .advance, .magnitude(last_pixel), .scale('0), .bits(border)
   );
 
   always_ff @(posedge clk) begin

@@ -4,47 +4,44 @@
 module yolo_box_corner
   import yolo_box_interface_pkg::*, yolo_box_pkg::*;
 #(
-    parameter  int BUS_BITS = 128,
-    localparam int LANES = BUS_BITS / 32
+    parameter int BUS_BITS = 128
 ) (
     input wire        clk,
     input wire        rst,
     input wire        advance,
     input wire slot_t slot,
 
-    input wire                     in_valid,
-    input wire op_t                in_op,
-    input wire power_t [LANES-1:0] in_power,
-
     output logic [7:0] image_index,
     input wire [1:0][15:0] image_size,  // width and height, one step after `image_index`
 
-    output logic                   valid,
-    output op_t                    op,
-    output logic [LANES-1:0][31:0] words
+    input  wire              in_valid,
+    input  wire activated_t  in,
+    output logic             out_valid,
+    output cornered_t        out
 );
-  localparam int TO_AXIS = 6;
-  localparam int AXIS_STEPS = FLOAT_STEPS + 10;
+  localparam int LANES = BUS_BITS / 32;
+  localparam int TO_COLUMN = 4;
+  localparam int TO_ORIGIN = TO_COLUMN + 4;
+  localparam int TO_AXIS = TO_ORIGIN - AXIS_TO_ORIGIN;
+  localparam int TO_SIDE = TO_AXIS + AXIS_TO_SIDE;
 
-  wire unused = &{1'b0, slot};
+  wire unused = &{1'b0, slot, in};
 
   // Steps 1 to 4: the cell's row and column. A record's cell is anywhere, so no counter can tell.
   logic [11:0] quotient_q, row_q, row_2_q, row_3_q, row_start_q, cell_id, col_q;
-  logic [6:1] part_q;
+  logic [TO_SIDE:1] part_q;
 
-  yb_delay #(12, 3) cell_until_row (
-      .in (in_op.cell_id[11:0]),
-      .out(cell_id),
-      .*
+  yb_delay #(.WIDTH($bits(cell_id)), .STEPS(TO_COLUMN - 1)) cell_until_row (
+      .clk, .advance, .in(in.op.at.cell_id[11:0]), .out(cell_id)
   );
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      quotient_q <= 12'(45'(in_op.cell_id) * 45'(slot.row_gain) >> 28);
+      quotient_q <= 12'(45'(in.op.at.cell_id) * 45'(slot.row_gain) >> ROW_GAIN_FRACTION);
       row_q <= quotient_q;  // the product spans two DSPs
       {row_start_q, row_2_q} <= {12'(row_q * slot.cols), row_q};
       {col_q, row_3_q} <= {cell_id - row_start_q, row_2_q};
-      part_q <= {part_q[5:1], in_op.part};
+      part_q <= {part_q[TO_SIDE-1:1], in.op.part};
     end
   end
 
@@ -53,35 +50,26 @@ module yolo_box_corner
   logic late_valid;
   op_t late_op;
 
-  yb_delay #($bits(power), TO_AXIS) power_until_axis (
-      .in (in_power),
-      .out(power),
-      .*
+  yb_delay #(.WIDTH($bits(power)), .STEPS(TO_AXIS)) power_until_axis (
+      .clk, .advance, .in(in.power[LANES-1:0]), .out(power)
   );
-  yb_delay #(8, TO_AXIS + 4) image_until_side (
-      .in (in_op.image),
-      .out(image_index),
-      .*
+  yb_delay #(.WIDTH($bits(image_index)), .STEPS(TO_SIDE - 1)) image_until_side (
+      .clk, .advance, .in(in.op.at.image), .out(image_index)
   );
 
   for (genvar i = 0; i < LANES / 2; i++) begin : g_axis
     // On a 64-bit bus the one axis unit takes x and y in turn.
-    wire index_is_y = LANES == 2 ? part_q[4] : i == 1;
-    logic origin_is_y, side_is_y;
+    wire index_is_y = LANES == 2 ? part_q[TO_COLUMN] : i == 1;
+    wire origin_is_y = LANES == 2 ? part_q[TO_ORIGIN-1] : i == 1;
+    wire side_is_y = LANES == 2 ? part_q[TO_SIDE] : i == 1;
     logic [11:0] index_q;
     logic [31:0] step_q;
     logic [POSITION_FRACTION:0] product_q, position_q;
-    logic signed [26:0] origin_q;
+    position_t origin_q;
+    logic backward;
 
-    yb_delay #(1, 1) until_origin (
-        .in (LANES == 2 ? part_q[6] : i == 1),
-        .out(origin_is_y),
-        .*
-    );
-    yb_delay #(1, 4) until_side (
-        .in (origin_is_y),
-        .out(side_is_y),
-        .*
+    yb_delay #(.WIDTH(1), .STEPS(TO_ORIGIN)) until_origin (
+        .clk, .advance, .in(in.backward[i]), .out(backward)
     );
 
     // Steps 5 to 8: where the centre lies when its sigmoid is 0.
@@ -89,21 +77,17 @@ module yolo_box_corner
       if (advance) begin
         index_q <= index_is_y ? row_3_q + slot.first_row : col_q + slot.first_col;
         step_q <= index_is_y ? slot.step_y : slot.step_x;
-        product_q <= 24'(44'(index_q) * 44'(step_q) >> 32 - POSITION_FRACTION);
+        product_q <= 24'(44'(index_q) * 44'(step_q) >> STEP_FRACTION - POSITION_FRACTION);
         position_q <= product_q;  // the product spans two DSPs
-        origin_q <= (origin_is_y ? 27'(slot.origin_y) : 27'(slot.origin_x)) + 27'(position_q);
+        origin_q <= position_t'(position_q)
+            + (origin_is_y ? position_t'(slot.origin_y) : position_t'(slot.origin_x));
       end
     end
 
     yolo_box_axis axis (
-        .clip(slot.clip),
-        .offset(power[2*i]),
-        .half(power[2*i+1]),
-        .origin(origin_q),
-        .side(image_size[side_is_y]),
-        .low(edges[2*i]),
-        .high(edges[2*i+1]),
-        .*
+        .clk, .advance, .clip(slot.clip), .offset(power[2*i]), .half(power[2*i+1]),
+        .origin(origin_q), .backward, .side(image_size[side_is_y]),
+        .low(edges[2*i]), .high(edges[2*i+1])
     );
   end
 
@@ -115,26 +99,22 @@ module yolo_box_corner
     end
   end
 
-  yb_delay #(BUS_BITS, AXIS_STEPS) scores_past_axis (
-      .in (scores),
-      .out(late_scores),
-      .*
+  yb_delay #(.WIDTH(BUS_BITS), .STEPS(AXIS_STEPS)) scores_past_axis (
+      .clk, .advance, .in(scores), .out(late_scores)
   );
-  yb_pipe #($bits(op_t), TO_AXIS + AXIS_STEPS) past (
-      .in(in_op),
-      .out_valid(late_valid),
-      .out(late_op),
-      .*
+  yb_pipe #(.WIDTH($bits(op_t)), .STEPS(TO_AXIS + AXIS_STEPS)) past (
+      .clk, .rst, .advance, .in_valid, .in(in.op), .out_valid(late_valid), .out(late_op)
   );
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      {valid, op} <= {late_valid, late_op};
+      out_valid <= late_valid;
+      out <= '{op: late_op, words: '0};
       for (int i = 0; i < LANES; i++) begin
-        words[i] <= !late_op.live[i] ? '0 : late_op.kind == BOX ? edges[i] : late_scores[i];
+        out.words[i] <= !late_op.live[i] ? '0 : late_op.kind == BOX ? edges[i] : late_scores[i];
       end
     end
-    if (rst) valid <= 1'b0;
+    if (rst) out_valid <= 1'b0;
   end
 endmodule
 

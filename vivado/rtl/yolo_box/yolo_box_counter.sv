@@ -17,7 +17,7 @@ module yolo_box_counter #(
   logic [WIDTH-1:0] stride_q, before_last_q;
   logic single_q;
 
-  // Kept, or synthesis folds the comparison into the chain that makes `tick`.
+  // This is kept, or synthesis folds the comparison into the chain that makes `tick`.
   (* keep *) wire before_last = value == before_last_q;
 
   always_ff @(posedge clk) begin

@@ -2,13 +2,15 @@
 package yolo_box_interface_pkg;
   // No one module needs every constant.
   // verilator lint_off UNUSEDPARAM
-  localparam int INTERFACE_VERSION = 1;
+  localparam int INTERFACE_VERSION = 2;
   localparam int ADDRESS_BITS = 14;
   localparam int PLANE_CELLS = 8192;
   localparam int SLOTS = 16;
   localparam int SLOT_WORDS = 16;
   localparam int SLOT_ANCHORS = 64;
   localparam int JOB_IMAGES = 256;
+  localparam int SELECTION_WORDS = 8;
+  localparam int ANCHOR_FREE_BIT = 511;
   localparam int QUEUE_DEPTH = 32;
   localparam int LOG_FRACTION = 17;
   localparam int LOG_BITS = 25;
@@ -16,16 +18,36 @@ package yolo_box_interface_pkg;
   localparam int WEIGHT_FRACTION = 23;
   localparam int POSITION_FRACTION = 23;
   localparam int MANTISSA_FRACTION = 20;
+  localparam int PRODUCT_SHIFT = 15;
+  localparam int ROW_GAIN_FRACTION = 28;
+  localparam int STEP_FRACTION = 32;
+  localparam int BOUND_FRACTION = 5;
+  localparam int KEY_SHIFT = 17;
+  localparam int KEY_ROUNDING = 122879;
+  localparam int SOFTPLUS_SHIFT = 12;
+  localparam int SOFTPLUS_END = 21;
+  localparam int SOFTPLUS_SLOPE_BITS = 11;
+  localparam int EXP2_SHIFT = 9;
+  localparam int EXP2_SLOPE_BITS = 13;
+  localparam int CUTOFF_SHIFT = 13;
+  localparam int CUTOFF_END = 19;
   localparam int FIRST_SLOT_OFFSET = 'h20;
   localparam int SLOT_COUNT_OFFSET = 'h28;
   localparam int PACKET_RECORDS_OFFSET = 'h30;
+  localparam int SELECTS_OFFSET = 'h38;
+  localparam int SELECTION_OFFSET = 'h100;
   localparam int SLOTS_OFFSET = 'h400;
   localparam int IMAGE_SIZES_OFFSET = 'h800;
   localparam int ANCHORS_X_OFFSET = 'h1000;
   localparam int ANCHORS_Y_OFFSET = 'h2000;
+  localparam int CLASS_THRESHOLDS_OFFSET = 'h3000;
   // verilator lint_on UNUSEDPARAM
 
   typedef struct packed {
+    logic linear_xy;  // a centre's byte is an offset, not a logit; reach is that of 256 steps
+    logic best_class;  // only a cell's greatest class byte can pass; for interleaved bytes
+    logic signed [7:0] zero_point;  // the int8 that stands for 0
+    logic uint8;  // bytes are unsigned, and each is read as the int8 that is 128 less
     logic signed [24:0] reach_y;  // the same for y
     logic signed [24:0] reach_x;  // log2 of scale_x_y cells, in image sides
     logic signed [24:0] origin_y;  // the same for y
@@ -55,7 +77,7 @@ package yolo_box_interface_pkg;
     logic iou_aware;  // IoU channels lead
     logic anchors_inner;  // a position's anchors lie together: NHWC
     logic interleaved;  // a cell's channels lie together: NHWC or NSHWC
-    logic int8;  // elements are int8, not float32
+    logic int8;  // elements are bytes, not float32
   } slot_t;
 
   typedef struct packed {
@@ -67,72 +89,72 @@ package yolo_box_interface_pkg;
     logic [31:0] score;
   } record_head_t;
 
-  localparam logic [29:0] SOFTPLUS[512] = '{
-    30'h1fd60000, 30'h1f7df80b, 30'h1f21f02c, 30'h1ecde864, 30'h1e71e0b1, 30'h1e19d915,
-    30'h1dc1d18f, 30'h1d69ca1f, 30'h1d11c2c5, 30'h1cb9bb81, 30'h1c61b453, 30'h1c09ad3b,
-    30'h1bb5a639, 30'h1b5d9f4c, 30'h1b059875, 30'h1aad91b4, 30'h1a598b09, 30'h1a018473,
-    30'h19ad7df3, 30'h19597788, 30'h19057132, 30'h18ad6af1, 30'h185d64c6, 30'h18095eaf,
-    30'h17b558ad, 30'h176152c0, 30'h17114ce8, 30'h16bd4724, 30'h166d4175, 30'h16213bda,
-    30'h15cd3652, 30'h157d30df, 30'h152d2b80, 30'h14e12635, 30'h149520fd, 30'h14451bd8,
-    30'h13f916c7, 30'h13ad11c9, 30'h13650cde, 30'h13150805, 30'h12cd0340, 30'h1284fe8d,
-    30'h123cf9ec, 30'h11f4f55d, 30'h11acf0e0, 30'h1164ec75, 30'h1120e81c, 30'h10d8e3d4,
-    30'h1094df9e, 30'h1054db79, 30'h100cd764, 30'hfd0d361, 30'hf88cf6d, 30'hf4ccb8b, 30'hf08c7b8,
-    30'heccc3f6, 30'he88c043, 30'he50bca1, 30'he10b90d, 30'hdd4b589, 30'hd98b214, 30'hd5caeae,
-    30'hd24ab57, 30'hce8a80e, 30'hcb0a4d4, 30'hc78a1a8, 30'hc449e8a, 30'hc089b79, 30'hbd89877,
-    30'hba09581, 30'hb689299, 30'hb388fbf, 30'hb048cf1, 30'had48a30, 30'haa0877b, 30'ha7084d3,
-    30'ha408237, 30'ha107fa7, 30'h9e47d23, 30'h9b47aaa, 30'h988783d, 30'h95875db, 30'h9307385,
-    30'h9007139, 30'h8d86ef9, 30'h8b06cc3, 30'h8846a97, 30'h85c6876, 30'h838665f, 30'h80c6451,
-    30'h7e4624e, 30'h7c06055, 30'h79c5e65, 30'h7785c7e, 30'h7505aa0, 30'h73058cc, 30'h7085700,
-    30'h6e8553e, 30'h6c85384, 30'h6a451d2, 30'h6885029, 30'h6644e87, 30'h6444cee, 30'h6244b5d,
-    30'h60849d4, 30'h5e84852, 30'h5cc46d8, 30'h5b04565, 30'h59443f9, 30'h5744294, 30'h55c4137,
-    30'h5403fe0, 30'h5243e90, 30'h50c3d47, 30'h4f43c04, 30'h4d83ac7, 30'h4c03991, 30'h4a83861,
-    30'h4903737, 30'h4783613, 30'h46434f5, 30'h44c33dc, 30'h43432c9, 30'h42031bc, 30'h40c30b4,
-    30'h3f42fb1, 30'h3e42eb4, 30'h3cc2dbb, 30'h3bc2cc8, 30'h3a42bd9, 30'h3942af0, 30'h3842a0b,
-    30'h36c292a, 30'h360284f, 30'h34c2777, 30'h33826a4, 30'h32c25d6, 30'h318250b, 30'h3082445,
-    30'h2f82383, 30'h2ec22c5, 30'h2d8220a, 30'h2cc2154, 30'h2bc20a1, 30'h2b01ff2, 30'h2a01f46,
-    30'h2941e9e, 30'h2841df9, 30'h2781d58, 30'h2681cba, 30'h2601c20, 30'h2501b88, 30'h2441af4,
-    30'h23c1a63, 30'h22c19d4, 30'h2201949, 30'h21818c1, 30'h20c183b, 30'h20017b8, 30'h1f41738,
-    30'h1ec16bb, 30'h1e01640, 30'h1d815c8, 30'h1cc1552, 30'h1c414df, 30'h1bc146e, 30'h1b013ff,
-    30'h1a81393, 30'h1a01329, 30'h19412c1, 30'h190125c, 30'h18411f8, 30'h1801197, 30'h1741137,
-    30'h17010da, 30'h164107e, 30'h1601025, 30'h1540fcd, 30'h1500f78, 30'h14c0f24, 30'h1400ed1,
-    30'h13c0e81, 30'h1340e32, 30'h1300de5, 30'h1240d99, 30'h1240d50, 30'h11c0d07, 30'h1140cc0,
-    30'h1100c7b, 30'h1080c37, 30'h1080bf5, 30'hfc0bb3, 30'hfc0b74, 30'hf40b35, 30'hec0af8,
-    30'hec0abd, 30'he40a82, 30'he00a49, 30'hdc0a11, 30'hd809da, 30'hd009a4, 30'hd00970, 30'hc8093c,
-    30'hc4090a, 30'hc408d9, 30'hbc08a8, 30'hb80879, 30'hb4084b, 30'hb0081e, 30'hb007f2, 30'ha807c6,
-    30'ha8079c, 30'ha00772, 30'ha0074a, 30'h9c0722, 30'h9806fb, 30'h9806d5, 30'h9006af, 30'h90068b,
-    30'h8c0667, 30'h880644, 30'h880622, 30'h800600, 30'h8005e0, 30'h8005c0, 30'h7c05a0, 30'h780581,
-    30'h740563, 30'h740546, 30'h700529, 30'h70050d, 30'h6c04f1, 30'h6804d6, 30'h6804bc, 30'h6404a2,
-    30'h640489, 30'h640470, 30'h5c0457, 30'h600440, 30'h580428, 30'h5c0412, 30'h5403fb, 30'h5803e6,
-    30'h5003d0, 30'h5403bc, 30'h5003a7, 30'h4c0393, 30'h500380, 30'h48036c, 30'h4c035a, 30'h480347,
-    30'h440335, 30'h440324, 30'h440313, 30'h440302, 30'h4002f1, 30'h4002e1, 30'h3c02d1, 30'h3c02c2,
-    30'h3c02b3, 30'h3802a4, 30'h380296, 30'h380288, 30'h38027a, 30'h34026c, 30'h34025f, 30'h340252,
-    30'h300245, 30'h300239, 30'h30022d, 30'h300221, 30'h2c0215, 30'h30020a, 30'h2801fe, 30'h2c01f4,
-    30'h2c01e9, 30'h2801de, 30'h2801d4, 30'h2801ca, 30'h2401c0, 30'h2801b7, 30'h2401ad, 30'h2401a4,
-    30'h24019b, 30'h200192, 30'h24018a, 30'h200181, 30'h200179, 30'h200171, 30'h200169, 30'h1c0161,
-    30'h20015a, 30'h1c0152, 30'h1c014b, 30'h1c0144, 30'h1c013d, 30'h180136, 30'h1c0130, 30'h180129,
-    30'h180123, 30'h1c011d, 30'h140116, 30'h180111, 30'h18010b, 30'h180105, 30'h1400ff, 30'h1400fa,
-    30'h1800f5, 30'h1400ef, 30'h1400ea, 30'h1400e5, 30'h1400e0, 30'h1000db, 30'h1400d7, 30'h1000d2,
-    30'h1400ce, 30'h1000c9, 30'h1000c5, 30'h1000c1, 30'h1000bd, 30'h1000b9, 30'h1000b5, 30'h1000b1,
-    30'h1000ad, 30'hc00a9, 30'h1000a6, 30'hc00a2, 30'h10009f, 30'hc009b, 30'hc0098, 30'h100095,
-    30'hc0091, 30'hc008e, 30'hc008b, 30'hc0088, 30'h80085, 30'hc0083, 30'hc0080, 30'hc007d,
-    30'h8007a, 30'hc0078, 30'h80075, 30'hc0073, 30'h80070, 30'hc006e, 30'h8006b, 30'h80069,
-    30'h80067, 30'h80065, 30'hc0063, 30'h80060, 30'h8005e, 30'h8005c, 30'h8005a, 30'h40058,
-    30'h80057, 30'h80055, 30'h80053, 30'h80051, 30'h4004f, 30'h8004e, 30'h8004c, 30'h4004a,
-    30'h80049, 30'h40047, 30'h80046, 30'h40044, 30'h80043, 30'h40041, 30'h40040, 30'h8003f,
-    30'h4003d, 30'h4003c, 30'h8003b, 30'h40039, 30'h40038, 30'h40037, 30'h40036, 30'h80035,
-    30'h40033, 30'h40032, 30'h40031, 30'h40030, 30'h4002f, 30'h4002e, 30'h4002d, 30'h4002c,
-    30'h4002b, 30'h4002a, 30'h29, 30'h40029, 30'h40028, 30'h40027, 30'h40026, 30'h40025, 30'h24,
-    30'h40024, 30'h40023, 30'h40022, 30'h21, 30'h40021, 30'h40020, 30'h1f, 30'h4001f, 30'h4001e,
-    30'h1d, 30'h4001d, 30'h4001c, 30'h1b, 30'h4001b, 30'h1a, 30'h4001a, 30'h19, 30'h40019, 30'h18,
-    30'h40018, 30'h17, 30'h40017, 30'h16, 30'h40016, 30'h15, 30'h40015, 30'h14, 30'h40014, 30'h13,
-    30'h13, 30'h40013, 30'h12, 30'h40012, 30'h11, 30'h11, 30'h40011, 30'h10, 30'h10, 30'h40010,
-    30'hf, 30'hf, 30'h4000f, 30'he, 30'he, 30'h4000e, 30'hd, 30'hd, 30'hd, 30'h4000d, 30'hc, 30'hc,
-    30'hc, 30'h4000c, 30'hb, 30'hb, 30'hb, 30'h4000b, 30'ha, 30'ha, 30'ha, 30'h4000a, 30'h9, 30'h9,
-    30'h9, 30'h9, 30'h9, 30'h40009, 30'h8, 30'h8, 30'h8, 30'h8, 30'h40008, 30'h7, 30'h7, 30'h7,
-    30'h7, 30'h7, 30'h7, 30'h40007, 30'h6, 30'h6, 30'h6, 30'h6, 30'h6, 30'h6, 30'h6, 30'h40006,
-    30'h5, 30'h5, 30'h5, 30'h5, 30'h5, 30'h5, 30'h5, 30'h5, 30'h40005, 30'h4, 30'h4, 30'h4, 30'h4,
-    30'h4, 30'h4, 30'h4, 30'h4, 30'h4, 30'h4, 30'h4, 30'h40004, 30'h3, 30'h3, 30'h3, 30'h3, 30'h3,
-    30'h3, 30'h3, 30'h3
+  localparam logic [28:0] SOFTPLUS[512] = '{
+    29'h1fd60000, 29'h1f7df80b, 29'h1f21f02c, 29'h1ecde864, 29'h1e71e0b1, 29'h1e19d915,
+    29'h1dc1d18f, 29'h1d69ca1f, 29'h1d11c2c5, 29'h1cb9bb81, 29'h1c61b453, 29'h1c09ad3b,
+    29'h1bb5a639, 29'h1b5d9f4c, 29'h1b059875, 29'h1aad91b4, 29'h1a598b09, 29'h1a018473,
+    29'h19ad7df3, 29'h19597788, 29'h19057132, 29'h18ad6af1, 29'h185d64c6, 29'h18095eaf,
+    29'h17b558ad, 29'h176152c0, 29'h17114ce8, 29'h16bd4724, 29'h166d4175, 29'h16213bda,
+    29'h15cd3652, 29'h157d30df, 29'h152d2b80, 29'h14e12635, 29'h149520fd, 29'h14451bd8,
+    29'h13f916c7, 29'h13ad11c9, 29'h13650cde, 29'h13150805, 29'h12cd0340, 29'h1284fe8d,
+    29'h123cf9ec, 29'h11f4f55d, 29'h11acf0e0, 29'h1164ec75, 29'h1120e81c, 29'h10d8e3d4,
+    29'h1094df9e, 29'h1054db79, 29'h100cd764, 29'hfd0d361, 29'hf88cf6d, 29'hf4ccb8b, 29'hf08c7b8,
+    29'heccc3f6, 29'he88c043, 29'he50bca1, 29'he10b90d, 29'hdd4b589, 29'hd98b214, 29'hd5caeae,
+    29'hd24ab57, 29'hce8a80e, 29'hcb0a4d4, 29'hc78a1a8, 29'hc449e8a, 29'hc089b79, 29'hbd89877,
+    29'hba09581, 29'hb689299, 29'hb388fbf, 29'hb048cf1, 29'had48a30, 29'haa0877b, 29'ha7084d3,
+    29'ha408237, 29'ha107fa7, 29'h9e47d23, 29'h9b47aaa, 29'h988783d, 29'h95875db, 29'h9307385,
+    29'h9007139, 29'h8d86ef9, 29'h8b06cc3, 29'h8846a97, 29'h85c6876, 29'h838665f, 29'h80c6451,
+    29'h7e4624e, 29'h7c06055, 29'h79c5e65, 29'h7785c7e, 29'h7505aa0, 29'h73058cc, 29'h7085700,
+    29'h6e8553e, 29'h6c85384, 29'h6a451d2, 29'h6885029, 29'h6644e87, 29'h6444cee, 29'h6244b5d,
+    29'h60849d4, 29'h5e84852, 29'h5cc46d8, 29'h5b04565, 29'h59443f9, 29'h5744294, 29'h55c4137,
+    29'h5403fe0, 29'h5243e90, 29'h50c3d47, 29'h4f43c04, 29'h4d83ac7, 29'h4c03991, 29'h4a83861,
+    29'h4903737, 29'h4783613, 29'h46434f5, 29'h44c33dc, 29'h43432c9, 29'h42031bc, 29'h40c30b4,
+    29'h3f42fb1, 29'h3e42eb4, 29'h3cc2dbb, 29'h3bc2cc8, 29'h3a42bd9, 29'h3942af0, 29'h3842a0b,
+    29'h36c292a, 29'h360284f, 29'h34c2777, 29'h33826a4, 29'h32c25d6, 29'h318250b, 29'h3082445,
+    29'h2f82383, 29'h2ec22c5, 29'h2d8220a, 29'h2cc2154, 29'h2bc20a1, 29'h2b01ff2, 29'h2a01f46,
+    29'h2941e9e, 29'h2841df9, 29'h2781d58, 29'h2681cba, 29'h2601c20, 29'h2501b88, 29'h2441af4,
+    29'h23c1a63, 29'h22c19d4, 29'h2201949, 29'h21818c1, 29'h20c183b, 29'h20017b8, 29'h1f41738,
+    29'h1ec16bb, 29'h1e01640, 29'h1d815c8, 29'h1cc1552, 29'h1c414df, 29'h1bc146e, 29'h1b013ff,
+    29'h1a81393, 29'h1a01329, 29'h19412c1, 29'h190125c, 29'h18411f8, 29'h1801197, 29'h1741137,
+    29'h17010da, 29'h164107e, 29'h1601025, 29'h1540fcd, 29'h1500f78, 29'h14c0f24, 29'h1400ed1,
+    29'h13c0e81, 29'h1340e32, 29'h1300de5, 29'h1240d99, 29'h1240d50, 29'h11c0d07, 29'h1140cc0,
+    29'h1100c7b, 29'h1080c37, 29'h1080bf5, 29'hfc0bb3, 29'hfc0b74, 29'hf40b35, 29'hec0af8,
+    29'hec0abd, 29'he40a82, 29'he00a49, 29'hdc0a11, 29'hd809da, 29'hd009a4, 29'hd00970, 29'hc8093c,
+    29'hc4090a, 29'hc408d9, 29'hbc08a8, 29'hb80879, 29'hb4084b, 29'hb0081e, 29'hb007f2, 29'ha807c6,
+    29'ha8079c, 29'ha00772, 29'ha0074a, 29'h9c0722, 29'h9806fb, 29'h9806d5, 29'h9006af, 29'h90068b,
+    29'h8c0667, 29'h880644, 29'h880622, 29'h800600, 29'h8005e0, 29'h8005c0, 29'h7c05a0, 29'h780581,
+    29'h740563, 29'h740546, 29'h700529, 29'h70050d, 29'h6c04f1, 29'h6804d6, 29'h6804bc, 29'h6404a2,
+    29'h640489, 29'h640470, 29'h5c0457, 29'h600440, 29'h580428, 29'h5c0412, 29'h5403fb, 29'h5803e6,
+    29'h5003d0, 29'h5403bc, 29'h5003a7, 29'h4c0393, 29'h500380, 29'h48036c, 29'h4c035a, 29'h480347,
+    29'h440335, 29'h440324, 29'h440313, 29'h440302, 29'h4002f1, 29'h4002e1, 29'h3c02d1, 29'h3c02c2,
+    29'h3c02b3, 29'h3802a4, 29'h380296, 29'h380288, 29'h38027a, 29'h34026c, 29'h34025f, 29'h340252,
+    29'h300245, 29'h300239, 29'h30022d, 29'h300221, 29'h2c0215, 29'h30020a, 29'h2801fe, 29'h2c01f4,
+    29'h2c01e9, 29'h2801de, 29'h2801d4, 29'h2801ca, 29'h2401c0, 29'h2801b7, 29'h2401ad, 29'h2401a4,
+    29'h24019b, 29'h200192, 29'h24018a, 29'h200181, 29'h200179, 29'h200171, 29'h200169, 29'h1c0161,
+    29'h20015a, 29'h1c0152, 29'h1c014b, 29'h1c0144, 29'h1c013d, 29'h180136, 29'h1c0130, 29'h180129,
+    29'h180123, 29'h1c011d, 29'h140116, 29'h180111, 29'h18010b, 29'h180105, 29'h1400ff, 29'h1400fa,
+    29'h1800f5, 29'h1400ef, 29'h1400ea, 29'h1400e5, 29'h1400e0, 29'h1000db, 29'h1400d7, 29'h1000d2,
+    29'h1400ce, 29'h1000c9, 29'h1000c5, 29'h1000c1, 29'h1000bd, 29'h1000b9, 29'h1000b5, 29'h1000b1,
+    29'h1000ad, 29'hc00a9, 29'h1000a6, 29'hc00a2, 29'h10009f, 29'hc009b, 29'hc0098, 29'h100095,
+    29'hc0091, 29'hc008e, 29'hc008b, 29'hc0088, 29'h80085, 29'hc0083, 29'hc0080, 29'hc007d,
+    29'h8007a, 29'hc0078, 29'h80075, 29'hc0073, 29'h80070, 29'hc006e, 29'h8006b, 29'h80069,
+    29'h80067, 29'h80065, 29'hc0063, 29'h80060, 29'h8005e, 29'h8005c, 29'h8005a, 29'h40058,
+    29'h80057, 29'h80055, 29'h80053, 29'h80051, 29'h4004f, 29'h8004e, 29'h8004c, 29'h4004a,
+    29'h80049, 29'h40047, 29'h80046, 29'h40044, 29'h80043, 29'h40041, 29'h40040, 29'h8003f,
+    29'h4003d, 29'h4003c, 29'h8003b, 29'h40039, 29'h40038, 29'h40037, 29'h40036, 29'h80035,
+    29'h40033, 29'h40032, 29'h40031, 29'h40030, 29'h4002f, 29'h4002e, 29'h4002d, 29'h4002c,
+    29'h4002b, 29'h4002a, 29'h29, 29'h40029, 29'h40028, 29'h40027, 29'h40026, 29'h40025, 29'h24,
+    29'h40024, 29'h40023, 29'h40022, 29'h21, 29'h40021, 29'h40020, 29'h1f, 29'h4001f, 29'h4001e,
+    29'h1d, 29'h4001d, 29'h4001c, 29'h1b, 29'h4001b, 29'h1a, 29'h4001a, 29'h19, 29'h40019, 29'h18,
+    29'h40018, 29'h17, 29'h40017, 29'h16, 29'h40016, 29'h15, 29'h40015, 29'h14, 29'h40014, 29'h13,
+    29'h13, 29'h40013, 29'h12, 29'h40012, 29'h11, 29'h11, 29'h40011, 29'h10, 29'h10, 29'h40010,
+    29'hf, 29'hf, 29'h4000f, 29'he, 29'he, 29'h4000e, 29'hd, 29'hd, 29'hd, 29'h4000d, 29'hc, 29'hc,
+    29'hc, 29'h4000c, 29'hb, 29'hb, 29'hb, 29'h4000b, 29'ha, 29'ha, 29'ha, 29'h4000a, 29'h9, 29'h9,
+    29'h9, 29'h9, 29'h9, 29'h40009, 29'h8, 29'h8, 29'h8, 29'h8, 29'h40008, 29'h7, 29'h7, 29'h7,
+    29'h7, 29'h7, 29'h7, 29'h40007, 29'h6, 29'h6, 29'h6, 29'h6, 29'h6, 29'h6, 29'h6, 29'h40006,
+    29'h5, 29'h5, 29'h5, 29'h5, 29'h5, 29'h5, 29'h5, 29'h5, 29'h40005, 29'h4, 29'h4, 29'h4, 29'h4,
+    29'h4, 29'h4, 29'h4, 29'h4, 29'h4, 29'h4, 29'h4, 29'h40004, 29'h3, 29'h3, 29'h3, 29'h3, 29'h3,
+    29'h3, 29'h3, 29'h3
   };
 
   localparam logic [32:0] EXP2[256] = '{
@@ -187,5 +209,39 @@ package yolo_box_interface_pkg;
     8'h11, 8'h10, 8'hf, 8'he, 8'hd, 8'hd, 8'hc, 8'hc, 8'hb, 8'ha, 8'ha, 8'h9, 8'h9, 8'h8, 8'h8,
     8'h8, 8'h7, 8'h7, 8'h7, 8'h6, 8'h6, 8'h6, 8'h5, 8'h5, 8'h5, 8'h5, 8'h4, 8'h4, 8'h4, 8'h4, 8'h4,
     8'h3, 8'h3, 8'h3, 8'h3, 8'h3, 8'h3, 8'h2
+  };
+
+  localparam logic [22:0] BYTE_COST[256] = '{
+    23'h400000, 23'h100000, 23'he0000, 23'hcd480, 23'hc0000, 23'hb5b2c, 23'had480, 23'ha62a2,
+    23'ha0000, 23'h9a900, 23'h95b2c, 23'h914c5, 23'h8d480, 23'h89960, 23'h862a2, 23'h82fac,
+    23'h80000, 23'h7d338, 23'h7a900, 23'h78110, 23'h75b2c, 23'h73722, 23'h714c5, 23'h6f3f0,
+    23'h6d480, 23'h6b658, 23'h69960, 23'h67d7f, 23'h662a2, 23'h648b7, 23'h62fac, 23'h61774,
+    23'h60000, 23'h5e945, 23'h5d338, 23'h5bdcf, 23'h5a900, 23'h594c3, 23'h58110, 23'h56de0,
+    23'h55b2c, 23'h548ef, 23'h53722, 23'h525c1, 23'h514c5, 23'h5042c, 23'h4f3f0, 23'h4e40d,
+    23'h4d480, 23'h4c545, 23'h4b658, 23'h4a7b8, 23'h49960, 23'h48b4e, 23'h47d7f, 23'h46ff2,
+    23'h462a2, 23'h4558f, 23'h448b7, 23'h43c16, 23'h42fac, 23'h42376, 23'h41774, 23'h40ba2,
+    23'h40000, 23'h3f48c, 23'h3e945, 23'h3de2a, 23'h3d338, 23'h3c86f, 23'h3bdcf, 23'h3b354,
+    23'h3a900, 23'h39ecf, 23'h394c3, 23'h38ad8, 23'h38110, 23'h37768, 23'h36de0, 23'h36477,
+    23'h35b2c, 23'h351ff, 23'h348ef, 23'h33ffb, 23'h33722, 23'h32e64, 23'h325c1, 23'h31d37,
+    23'h314c5, 23'h30c6d, 23'h3042c, 23'h2fc02, 23'h2f3f0, 23'h2ebf3, 23'h2e40d, 23'h2dc3c,
+    23'h2d480, 23'h2ccd8, 23'h2c545, 23'h2bdc5, 23'h2b658, 23'h2aeff, 23'h2a7b8, 23'h2a083,
+    23'h29960, 23'h2924e, 23'h28b4e, 23'h2845e, 23'h27d7f, 23'h276b1, 23'h26ff2, 23'h26942,
+    23'h262a2, 23'h25c12, 23'h2558f, 23'h24f1c, 23'h248b7, 23'h24260, 23'h23c16, 23'h235da,
+    23'h22fac, 23'h2298b, 23'h22376, 23'h21d6f, 23'h21774, 23'h21185, 23'h20ba2, 23'h205cb,
+    23'h20000, 23'h1fa40, 23'h1f48c, 23'h1eee3, 23'h1e945, 23'h1e3b2, 23'h1de2a, 23'h1d8ac,
+    23'h1d338, 23'h1cdcf, 23'h1c86f, 23'h1c31a, 23'h1bdcf, 23'h1b88d, 23'h1b354, 23'h1ae25,
+    23'h1a900, 23'h1a3e3, 23'h19ecf, 23'h199c5, 23'h194c3, 23'h18fc9, 23'h18ad8, 23'h185f0,
+    23'h18110, 23'h17c38, 23'h17768, 23'h172a0, 23'h16de0, 23'h16927, 23'h16477, 23'h15fce,
+    23'h15b2c, 23'h15692, 23'h151ff, 23'h14d74, 23'h148ef, 23'h14471, 23'h13ffb, 23'h13b8b,
+    23'h13722, 23'h132c0, 23'h12e64, 23'h12a0f, 23'h125c1, 23'h12178, 23'h11d37, 23'h118fb,
+    23'h114c5, 23'h11096, 23'h10c6d, 23'h10849, 23'h1042c, 23'h10014, 23'hfc02, 23'hf7f6, 23'hf3f0,
+    23'hefef, 23'hebf3, 23'he7fd, 23'he40d, 23'he022, 23'hdc3c, 23'hd85b, 23'hd480, 23'hd0a9,
+    23'hccd8, 23'hc90c, 23'hc545, 23'hc182, 23'hbdc5, 23'hba0c, 23'hb658, 23'hb2a9, 23'haeff,
+    23'hab59, 23'ha7b8, 23'ha41b, 23'ha083, 23'h9cef, 23'h9960, 23'h95d5, 23'h924e, 23'h8ecc,
+    23'h8b4e, 23'h87d4, 23'h845e, 23'h80ed, 23'h7d7f, 23'h7a16, 23'h76b1, 23'h734f, 23'h6ff2,
+    23'h6c98, 23'h6942, 23'h65f0, 23'h62a2, 23'h5f58, 23'h5c12, 23'h58cf, 23'h558f, 23'h5254,
+    23'h4f1c, 23'h4be8, 23'h48b7, 23'h4589, 23'h4260, 23'h3f39, 23'h3c16, 23'h38f7, 23'h35da,
+    23'h32c2, 23'h2fac, 23'h2c9a, 23'h298b, 23'h267f, 23'h2376, 23'h2071, 23'h1d6f, 23'h1a70,
+    23'h1774, 23'h147b, 23'h1185, 23'he92, 23'hba2, 23'h8b5, 23'h5cb, 23'h2e4
   };
 endpackage

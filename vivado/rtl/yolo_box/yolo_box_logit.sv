@@ -1,5 +1,5 @@
 // An element times log2(e) and the input scale, in sign and magnitude, after LOGIT_STEPS steps.
-// `raw` is a float32, or has an int8 in its low byte.
+// `raw` is a float32, or has an int8 or a uint8 in its low byte.
 `default_nettype none
 
 module yolo_box_logit
@@ -9,7 +9,8 @@ module yolo_box_logit
     input  wire           advance,
     input  wire slot_t    slot,
     input  wire    [31:0] raw,
-    output logit_t        logit
+    output logit_t        logit,
+    output logic   [ 7:0] steps   // a byte's distance from the zero point, after one step
 );
   wire unused = &{1'b0, slot};
 
@@ -21,17 +22,19 @@ module yolo_box_logit
   cost_t magnitude_q;
   logic negative_q, top_exponent_q;
 
-  wire [7:0] size = raw[7] ? -raw[7:0] : raw[7:0];
+  wire signed [7:0] code = signed_byte(raw[7:0], slot.uint8);
+  wire signed [8:0] above = 9'(code) - 9'(slot.zero_point);
+  wire [7:0] size = above < 0 ? slot.zero_point - code : above[7:0];
   wire [32:0] shifted = coarse_q >> fine_shift_q;
 
   always_ff @(posedge clk) begin
     if (advance) begin
       mantissa_q <= slot.int8 ? {size, 16'b0} : {1'b1, raw[22:0]};
-      negative_q <= slot.int8 ? raw[7] : raw[31];
+      negative_q <= slot.int8 ? above < 0 : raw[31];
       top_exponent_q <= !slot.int8 && raw[30:23] == '1;
       difference_q <= 9'(slot.gain_shift) - (slot.int8 ? '0 : 9'(raw[30:23]));
 
-      product_q <= 33'(48'(mantissa_q) * 48'(slot.gain) >> 15);
+      product_q <= 33'(48'(mantissa_q) * 48'(slot.gain) >> PRODUCT_SHIFT);
       shift_q <= difference_q < 0 ? '0 : difference_q > 63 ? '1 : difference_q[5:0];
 
       scaled_q <= product_q;  // the product spans two DSPs
@@ -46,12 +49,11 @@ module yolo_box_logit
 
   logic [1:0] flags;
 
-  yb_delay #(2, LOGIT_STEPS - 1) until_scaled (
-      .in ({negative_q, top_exponent_q && mantissa_q[22:0] != '0}),
-      .out(flags),
-      .*
+  yb_delay #(.WIDTH($bits(flags)), .STEPS(LOGIT_STEPS - 1)) until_scaled (
+      .clk, .advance, .in({negative_q, top_exponent_q && mantissa_q[22:0] != '0}), .out(flags)
   );
 
+  assign steps = mantissa_q[23:16];
   assign logit = {flags, magnitude_q};
 endmodule
 

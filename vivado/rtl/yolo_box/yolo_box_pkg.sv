@@ -1,38 +1,67 @@
-// What the stages of yolo_box hand each other. hls/yolo_box/yolo_box_types.hpp has the same types.
+// What the stages of yolo_box hand each other. yolo_box_types.hpp has the same types.
+//
+// A package has no parameters, so these structs are sized for a 128-bit bus. On a 64-bit bus the
+// upper half of each beat, mask and array of lanes is unused, and synthesis removes it.
 package yolo_box_pkg;
   import yolo_box_interface_pkg::*;
 
-  localparam int LOGIT_STEPS = 5;  // latency of yolo_box_logit
-  localparam int COST_STEPS = 4;  // of yolo_box_sigmoid_cost
-  localparam int FLOAT_STEPS = 4;  // of yolo_box_to_float
+  // The latencies of the modules that more than one other module must wait for.
+  localparam int LOGIT_STEPS = 5;
+  localparam int COST_STEPS = 4;
+  localparam int EXP2_STEPS = 4;
+  localparam int FLOAT_STEPS = 4;
+  localparam int TERM_STEPS = LOGIT_STEPS + COST_STEPS + 3;  // yolo_box_weigh, up to a weighted cost
+  localparam int CONFIDENCE_STEPS = TERM_STEPS + 3;  // up to a confidence
+  localparam int WEIGH_STEPS = CONFIDENCE_STEPS + 5;  // up to a cut-off
+  localparam int AXIS_TO_ORIGIN = 2;  // yolo_box_axis, until it takes `origin`
+  localparam int AXIS_TO_SIDE = 5;  // until it takes `side`
+  localparam int AXIS_TO_PIXELS = AXIS_TO_SIDE + 3;  // until it has multiplied by that
+  localparam int AXIS_STEPS = AXIS_TO_PIXELS + FLOAT_STEPS + 2;
 
+  localparam int MOST_LANES = 4;  // a lane is one float32 of a beat
+  localparam int LEAD_BYTES = 5;  // an int8 cell's four box fields and its objectness
   localparam logic [31:0] FLOAT_NAN = 32'h7fc00000;
 
-  // -log2 of a probability, or a logit times log2(e): 0 to 256, LOG_FRACTION fraction bits.
+  typedef logic [MOST_LANES-1:0][31:0] beat_t;
+  typedef logic [4*MOST_LANES-1:0] mask_t;
+
+  // -log2 of a probability, or a logit times log2(e): 0 to 256, with LOG_FRACTION fraction bits.
   typedef logic [LOG_BITS-1:0] cost_t;
-  // A sum of logarithms, -1024 to 1024.
+  // A sum of logarithms: -1024 to 1024.
   typedef logic signed [LOG_BITS+2:0] log_t;
-  // The least class key that may pass, -128 to 128.
+  // A position in image sides: -8 to 8.
+  typedef logic signed [POSITION_FRACTION+3:0] position_t;
+  // The least class key that may pass: -128 to 128.
   typedef logic signed [8:0] cutoff_t;
 
+  // An element times log2(e), in sign and magnitude.
   typedef struct packed {
     logic  negative;
     logic  nan;
     cost_t magnitude;
   } logit_t;
 
+  // A cell's objectness, weighted with its IoU. A cell that is not live gives zeros.
   typedef struct packed {
     logic  live;
     logic  nan;
     cost_t cost;
   } confidence_t;
 
-  // 2^exponent * (1 + fraction)
+  // The number 2^exponent * (1 + fraction).
   typedef struct packed {
     logic nan;
     logic signed [10:0] exponent;
     logic [MANTISSA_FRACTION-1:0] fraction;
   } power_t;
+
+  // Where an element lies in its head.
+  typedef struct packed {
+    logic [7:0]  image;
+    logic [5:0]  anchor;
+    logic [15:0] cell_id;
+    logic [11:0] class_id;
+  } location_t;
 
   typedef enum logic [2:0] {
     IOU,         // one IoU logit
@@ -42,33 +71,98 @@ package yolo_box_pkg;
     LAST_STEP    // no data: the head has ended
   } step_e;
 
-  // A piece of the tensor, and where its first element lies.
+  // A step is the piece of a tensor that the front half takes in one clock.
   typedef struct packed {
     step_e kind;
     logic [1:0] field;
-    logic [7:0] image;
-    logic [5:0] anchor;
-    logic [15:0] cell_id;
-    logic [11:0] class_id;
+    location_t at;  // of its first element
   } step_t;
 
   typedef enum logic [1:0] {
     SCORES,  // a class logit in each lane
     BOX,     // a centre and a size logit in each pair of lanes
-    LAST_OP
+    LAST_OP  // no data: the head has ended
   } op_e;
 
-  // The work behind one output beat. On a 64-bit bus a box, or a record's head, takes two parts.
+  // An op is the work behind one output beat. On a 64-bit bus, 16 bytes of output take two parts.
   typedef struct packed {
     op_e kind;
     logic part;
-    logic [3:0] live;  // lanes that do not give 0
+    logic [MOST_LANES-1:0] live;  // the lanes that do not give 0
     logic [1:0] lane;  // the lane that a record takes its score from
-    logic [7:0] image;
-    logic [5:0] anchor;
-    logic [15:0] cell_id;
-    logic [11:0] class_id;
+    location_t at;
   } op_t;
+
+  typedef struct packed {
+    step_t step;
+    logic [4:0] count;  // of its box fields or class logits
+  } planned_t;
+
+  typedef struct packed {
+    step_t step;
+    logic [4:0] count;
+    logic [LEAD_BYTES-1:0][7:0] lead;  // the bytes before the data; they end with an IoU or objectness
+    beat_t data;
+  } aligned_t;
+
+  typedef struct packed {
+    step_t step;
+    logic [4:0] count;
+    logic [3:0][7:0] fields;  // an interleaved int8 cell's tx, ty, tw and th
+    beat_t data;
+    confidence_t confidence;  // of the latest cell
+    cutoff_t cutoff;
+  } weighed_t;
+
+  typedef struct packed {
+    step_t step;
+    mask_t mask;  // the class logits that need a score
+    logic [6:0] ops;  // that follow from the step
+    logic [3:0][7:0] fields;
+    beat_t data;
+    confidence_t confidence;
+  } sifted_t;
+
+  // An op, or a step that has no op and only leaves its data in the plane buffers.
+  typedef struct packed {
+    op_t op;
+    logic has_op;
+    logic stores_fields;
+    logic stores_confidence;
+    logic [1:0] field;
+    logic [1:0] quarter;  // of the step's elements, which holds the op's lanes
+    mask_t mask;
+    logic [3:0][7:0] fields;
+    beat_t data;
+    confidence_t confidence;
+  } issued_t;
+
+  // An op with all that is known of its cells. `op.live` marks the lanes that hold a class logit.
+  typedef struct packed {
+    op_t op;
+    logic [3:0][31:0] box;  // tx, ty, tw and th
+    logic [1:0] box_byte;  // the byte of those words that an int8 cell has
+    beat_t classes;
+    confidence_t [MOST_LANES-1:0] confidences;
+  } recalled_t;
+
+  typedef struct packed {
+    op_t op;
+    beat_t raw;
+    log_t [MOST_LANES-1:0] addend;
+    logic [MOST_LANES-1:0] nan;
+  } filled_t;
+
+  typedef struct packed {
+    op_t op;
+    power_t [MOST_LANES-1:0] power;
+    logic [MOST_LANES/2-1:0] backward;  // for each pair of lanes: the centre lies before its origin
+  } activated_t;
+
+  typedef struct packed {
+    op_t   op;
+    beat_t words;
+  } cornered_t;
 
   // A score that has passed its threshold, with its box. In a dense job, `box` carries output beats.
   typedef struct packed {
@@ -81,4 +175,9 @@ package yolo_box_pkg;
     logic [31:0] score;  // float32
     logic [3:0][31:0] box;  // float32: x0, x1, y0, y1
   } candidate_t;
+
+  // A uint8 is read as the int8 that is 128 less. The host lowers the zero point to match.
+  function automatic logic signed [7:0] signed_byte(logic [7:0] raw, logic uint8);
+    return {raw[7] ^ uint8, raw[6:0]};
+  endfunction
 endpackage

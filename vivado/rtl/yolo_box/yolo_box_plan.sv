@@ -7,14 +7,14 @@ module yolo_box_plan
 #(
     parameter int BUS_BITS = 128
 ) (
-    input  wire         clk,
-    input  wire         rst,
-    input  wire slot_t  slot,
-    input  wire         head_start,
-    output logic        out_valid,
-    input  wire         out_ready,
-    output step_t       out_step,
-    output logic  [4:0] out_count
+    input wire        clk,
+    input wire        rst,
+    input wire slot_t slot,
+    input wire        head_start,
+
+    output logic     out_valid,
+    input  wire      out_ready,
+    output planned_t out
 );
   localparam int LANES = BUS_BITS / 32;
 
@@ -22,14 +22,14 @@ module yolo_box_plan
 
   step_t step;
   logic advance, clear, has_classes_q;
-  logic [LAST_STEP:IOU] in_q, in_d;  // one bit a kind of step; none between heads
+  logic [LAST_STEP:IOU] in_q, in_d;  // one bit for each kind of step; all are 0 between heads
   logic [15:0] beat_cell, plane_cell, grid_cell;
   logic beats_end, cells_end, grid_ends, last_field, last_class, last_anchor, last_image;
 
-  // Elements in a beat, less one: the low bits that a beat-wide counter skips.
+  // A beat-wide counter skips these low bits, which count the elements of a beat.
   wire [3:0] beat = slot.int8 ? 4'(4 * LANES - 1) : 4'(LANES - 1);
 
-  // Kept, or synthesis folds these into longer chains to save a few LUTs.
+  // These are kept, or synthesis folds them into longer chains to save a few LUTs.
   (* keep *) wire iou_ends = in_q[IOU] && cells_end && last_anchor;
   (* keep *) wire fields_end = in_q[FIELDS] && beats_end && last_field;
   (* keep *) wire classes_end = has_classes_q && beats_end && last_class;
@@ -41,64 +41,43 @@ module yolo_box_plan
   // Interleaved cells are counted outside their channels. A counter out of use is always `last`.
   wire [15:0] plane_limit = slot.interleaved ? '0 : slot.last_cell;
 
-  yolo_box_counter #(16) beats (
-      .tick (advance && (in_q[FIELDS] || in_q[CLASSES])),
-      .limit(plane_limit),
-      .skip (16'(beat)),
-      .value(beat_cell),
-      .last (beats_end),
-      .*
+  yolo_box_counter #(.WIDTH(16)) beats (
+      .clk, .clear, .tick(advance && (in_q[FIELDS] || in_q[CLASSES])),
+      .limit(plane_limit), .skip(16'(beat)),
+      .value(beat_cell), .last(beats_end)
   );
-  yolo_box_counter #(16) plane_cells (
-      .tick (advance && (in_q[IOU] || in_q[OBJECTNESS])),
-      .limit(plane_limit),
-      .skip ('0),
-      .value(plane_cell),
-      .last (cells_end),
-      .*
+  yolo_box_counter #(.WIDTH(16)) plane_cells (
+      .clk, .clear, .tick(advance && (in_q[IOU] || in_q[OBJECTNESS])),
+      .limit(plane_limit), .skip('0),
+      .value(plane_cell), .last(cells_end)
   );
-  yolo_box_counter #(16) grid_cells (
-      .tick (advance && classes_end && (last_anchor || !slot.anchors_inner)),
-      .limit(slot.interleaved ? slot.last_cell : '0),
-      .skip ('0),
-      .value(grid_cell),
-      .last (grid_ends),
-      .*
+  yolo_box_counter #(.WIDTH(16)) grid_cells (
+      .clk, .clear, .tick(advance && classes_end && (last_anchor || !slot.anchors_inner)),
+      .limit(slot.interleaved ? slot.last_cell : '0), .skip('0),
+      .value(grid_cell), .last(grid_ends)
   );
-  yolo_box_counter #(2) fields (
-      .tick (advance && in_q[FIELDS] && beats_end),
-      .limit('1),
-      .skip (slot.interleaved ? 2'(LANES - 1) : '0),
-      .value(step.field),
-      .last (last_field),
-      .*
+  yolo_box_counter #(.WIDTH(2)) fields (
+      .clk, .clear, .tick(advance && in_q[FIELDS] && beats_end),
+      .limit('1), .skip(slot.interleaved ? 2'(LANES - 1) : '0),
+      .value(step.field), .last(last_field)
   );
-  yolo_box_counter #(12) classes (
-      .tick (advance && has_classes_q && beats_end),
-      .limit(slot.last_class),
-      .skip (slot.interleaved ? 12'(beat) : '0),
-      .value(step.class_id),
-      .last (last_class),
-      .*
+  yolo_box_counter #(.WIDTH(12)) classes (
+      .clk, .clear, .tick(advance && has_classes_q && beats_end),
+      .limit(slot.last_class), .skip(slot.interleaved ? 12'(beat) : '0),
+      .value(step.at.class_id), .last(last_class)
   );
-  yolo_box_counter #(6) anchors (
-      .tick (advance && next_anchor),
-      .limit(slot.last_anchor),
-      .skip ('0),
-      .value(step.anchor),
-      .last (last_anchor),
-      .*
+  yolo_box_counter #(.WIDTH(6)) anchors (
+      .clk, .clear, .tick(advance && next_anchor),
+      .limit(slot.last_anchor), .skip('0),
+      .value(step.at.anchor), .last(last_anchor)
   );
-  yolo_box_counter #(8) images (
-      .tick (advance && next_image),
-      .limit(slot.last_image),
-      .skip ('0),
-      .value(step.image),
-      .last (last_image),
-      .*
+  yolo_box_counter #(.WIDTH(8)) images (
+      .clk, .clear, .tick(advance && next_image),
+      .limit(slot.last_image), .skip('0),
+      .value(step.at.image), .last(last_image)
   );
 
-  assign step.cell_id = beat_cell | plane_cell | grid_cell;  // those that rest are 0
+  assign step.at.cell_id = beat_cell | plane_cell | grid_cell;  // the idle counters are 0
   assign step.kind = in_q[FIELDS] ? FIELDS : in_q[OBJECTNESS] ? OBJECTNESS
       : in_q[CLASSES] ? CLASSES : in_q[LAST_STEP] ? LAST_STEP : IOU;
 
@@ -124,12 +103,9 @@ module yolo_box_plan
   wire [4:0] count = !has_classes_q && !in_q[FIELDS] ? '0
       : partial ? partial_count_q : slot.int8 ? 5'(4 * LANES) : 5'(LANES);
 
-  yb_skid #($bits(step_t) + 5) named (
-      .in_valid(in_q != '0),
-      .in_ready(advance),
-      .in({step, count}),
-      .out({out_step, out_count}),
-      .*
+  yb_skid #(.WIDTH($bits(planned_t))) named (
+      .clk, .rst, .in_valid(in_q != '0), .in_ready(advance), .in(planned_t'{step, count}),
+      .out_valid, .out_ready, .out
   );
 
   always_ff @(posedge clk) begin

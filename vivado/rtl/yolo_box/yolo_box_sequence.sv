@@ -1,5 +1,6 @@
 // Runs a job: loads each head from its slot, waits until that head has left the pipeline, then has
-// the input packet closed and the trailer sent. `slot` is steady from `head_start` to `head_done`.
+// the input packet closed and the trailer sent. `slot_bits` is steady from `head_start` until
+// the next head is loaded, which is after `head_done`.
 `default_nettype none
 
 module yolo_box_sequence
@@ -16,9 +17,10 @@ module yolo_box_sequence
     output logic [$clog2(SLOTS*SLOT_WORDS)-1:0] word_index,
     input  wire  [                        31:0] word,
 
-    output slot_t                     slot,
+    output logic  [32*SLOT_WORDS-1:0] slot_bits,
     output logic  [$clog2(SLOTS)-1:0] slot_index,
-    output logic  [  $clog2(SLOTS):0] head,
+    output logic  [$clog2(SLOTS)-1:0] head,
+    output logic                      last_head,
     output logic                      head_start,
     input  wire                       head_done,
     output logic                      close,
@@ -36,19 +38,18 @@ module yolo_box_sequence
   } state_e;
 
   state_e state_q;
-  logic [$clog2(SLOTS):0] heads_q;
+  logic [$clog2(SLOTS):0] heads_q;  // still to run, this one included
   logic [$clog2(SLOT_WORDS)-1:0] word_q;
   logic arrives_q;  // `word` is the one that was asked for a clock ago
-  logic [32*SLOT_WORDS-1:0] words_q;
 
-  assign slot = words_q[$bits(slot_t)-1:0];
   assign word_index = {slot_index, word_q};
   assign close = state_q == CLOSE;
 
   always_ff @(posedge clk) begin
     arrives_q <= state_q == LOAD;
-    if (arrives_q) words_q <= {word, words_q[32*SLOT_WORDS-1:32]};
+    if (arrives_q) slot_bits <= {word, slot_bits[32*SLOT_WORDS-1:32]};
     head_start <= arrives_q && state_q == RUN;
+    last_head <= heads_q == 1;
     finish <= close && closed;
     done <= state_q == FINISH && finished;
 
@@ -58,7 +59,7 @@ module yolo_box_sequence
         {head, word_q} <= '0;
         if (start) state_q <= NEXT;
       end
-      NEXT: state_q <= head == heads_q ? CLOSE : LOAD;
+      NEXT: state_q <= heads_q == '0 ? CLOSE : LOAD;
       LOAD: begin
         word_q <= word_q + 1'b1;
         if (word_q == '1) state_q <= RUN;
@@ -67,6 +68,7 @@ module yolo_box_sequence
       if (head_done) begin
         slot_index <= slot_index + 1'b1;
         head <= head + 1'b1;
+        heads_q <= heads_q - 1'b1;
         state_q <= NEXT;
       end
       CLOSE: if (closed) state_q <= FINISH;

@@ -6,36 +6,28 @@
 module yolo_box_sift
   import yolo_box_interface_pkg::*, yolo_box_pkg::*;
 #(
-    parameter int BUS_BITS = 128
+    parameter int BUS_BITS = 128,
+    parameter bit COMPACT  = 0
 ) (
     input wire        clk,
     input wire        rst,
     input wire        advance,
     input wire slot_t slot,
 
-    input wire                in_valid,
-    input wire step_t         in_step,
-    input wire [         4:0] in_count,
-    input wire [        31:0] in_fields,
-    input wire [BUS_BITS-1:0] in_data,
-    input wire confidence_t   in_confidence,
-    input wire cutoff_t       in_cutoff,
-
-    output logic                         valid,
-    output step_t                        step,
-    output logic        [BUS_BITS/8-1:0] mask,
-    output logic        [           6:0] ops,
-    output logic        [          31:0] fields,
-    output logic        [  BUS_BITS-1:0] data,
-    output confidence_t                  confidence
+    input  wire            in_valid,
+    input  wire weighed_t  in,
+    output logic           out_valid,
+    output sifted_t        out
 );
   localparam int BYTES = BUS_BITS / 8;
   localparam int LANES = BUS_BITS / 32;
   localparam int OFFSET_BITS = $clog2(BYTES);
+  localparam int CELL_BITS = $clog2(PLANE_CELLS);
+  localparam int TO_MASK = 3;
+  localparam int TO_TOTAL = TO_MASK + 2;
+  localparam int STEPS = TO_TOTAL + 1;
 
-  wire unused = &{1'b0, slot};
-
-  // A float32 in whole eighths, saturated to a byte. `upper` is its upper half.
+  // Returns a float32 in whole eighths, saturated to a byte. `upper` is its upper half.
   function automatic logic [7:0] float_key(logic [15:0] upper);
     logic [6:0] eighths;
     if (upper[14:7] > 130) eighths = '1;
@@ -45,18 +37,20 @@ module yolo_box_sift
   endfunction
 
   cutoff_t [BYTES-1:0] stored;
-  wire stores = advance && in_valid && in_step.kind == OBJECTNESS;
-  wire [$clog2(PLANE_CELLS)-1:0] cell_id = in_step.cell_id[$clog2(PLANE_CELLS)-1:0];
 
-  yb_ram #(PLANE_CELLS / BYTES, BYTES, $bits(cutoff_t)) plane (
-      .clk,
-      .write(BYTES'(stores) << cell_id[OFFSET_BITS-1:0]),
-      .write_index(cell_id[$clog2(PLANE_CELLS)-1:OFFSET_BITS]),
-      .write_data({BYTES{in_cutoff}}),
-      .read(advance),
-      .read_index(cell_id[$clog2(PLANE_CELLS)-1:OFFSET_BITS]),
-      .read_data(stored)
-  );
+  if (COMPACT) begin : g_no_plane
+    assign stored = '0;
+  end else begin : g_plane
+    wire stores = advance && in_valid && in.step.kind == OBJECTNESS;
+    wire [CELL_BITS-1:OFFSET_BITS] word = in.step.at.cell_id[CELL_BITS-1:OFFSET_BITS];
+
+    yb_ram #(.DEPTH(PLANE_CELLS / BYTES), .LANES(BYTES), .LANE_BITS($bits(cutoff_t))) plane (
+        .clk,
+        .write(BYTES'(stores) << in.step.at.cell_id[OFFSET_BITS-1:0]),
+        .write_index(word), .write_data({BYTES{in.cutoff}}),
+        .read(advance), .read_index(word), .read_data(stored)
+    );
+  end
 
   logic [BYTES-1:0][7:0] keys_q, keys_2_q;
   logic [BYTES-1:0] present_q, present_2_q, passed_q;
@@ -66,11 +60,11 @@ module yolo_box_sift
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      keys_q <= in_data;
-      for (int i = 0; i < LANES; i++) if (!slot.int8) keys_q[i] <= float_key(in_data[32*i+16+:16]);
-      present_q <= in_step.kind == FIELDS ? '0 : ~({BYTES{1'b1}} << in_count);
-      quarter_q <= cell_id[OFFSET_BITS-1-:2];
-      cutoff_q <= in_cutoff;
+      for (int i = 0; i < BYTES; i++) keys_q[i] <= signed_byte(in.data[i/4][8*(i%4)+:8], slot.uint8);
+      for (int i = 0; i < LANES; i++) if (!slot.int8) keys_q[i] <= float_key(in.data[i][31:16]);
+      present_q <= in.step.kind == FIELDS ? '0 : ~({BYTES{1'b1}} << in.count);
+      quarter_q <= in.step.at.cell_id[OFFSET_BITS-1-:2];
+      cutoff_q <= in.cutoff;
 
       {keys_2_q, present_2_q} <= {keys_q, present_q};
       cutoffs_q <= stored;
@@ -86,8 +80,9 @@ module yolo_box_sift
 
   // Dense scores leave a lane at a time, and a record is twice the size of a box.
   localparam int BOX_BEATS = 4 / LANES;
-  logic counted;
-  step_t counted_step;
+  logic counted, wanted_q;
+  logic [$bits(step_e)-1:0] counted_kind;
+  logic [6:0] ops_q;
   logic [3:0][2:0] sums_q;
   logic [4:0] total_q;
 
@@ -98,31 +93,37 @@ module yolo_box_sift
       for (int i = 0; i < 4; i++) sums_q[i] <= 3'($countones(leaders[LANES*i+:LANES]));
       total_q <= 5'(sums_q[0]) + 5'(sums_q[1]) + 5'(sums_q[2]) + 5'(sums_q[3]);
 
-      step <= counted_step;
-      valid <= counted && (counted_step.kind != CLASSES || total_q != '0);
-      if (slot.sparse) ops <= 7'(total_q) * 7'(2 * BOX_BEATS);
-      else ops <= 7'(total_q) + (counted_step.kind == OBJECTNESS ? 7'(BOX_BEATS) : '0);
+      wanted_q <= counted_kind != CLASSES || total_q != '0;
+      if (slot.sparse) ops_q <= 7'(total_q) * 7'(2 * BOX_BEATS);
+      else ops_q <= 7'(total_q) + (counted_kind == OBJECTNESS ? 7'(BOX_BEATS) : '0);
     end
-    if (rst) valid <= 1'b0;
   end
 
-  yb_pipe #($bits(step_t), 5) until_counted (
-      .in_valid(in_valid && in_step.kind != IOU),
-      .in(in_step),
-      .out_valid(counted),
-      .out(counted_step),
-      .*
+  weighed_t late;
+  logic [BYTES-1:0] mask;
+
+  yb_pipe #(.WIDTH($bits(weighed_t)), .STEPS(STEPS)) past (
+      .clk, .rst, .advance, .in_valid(in_valid && in.step.kind != IOU), .in,
+      .out_valid(counted), .out(late)
   );
-  yb_delay #(BYTES, 3) mask_past (
-      .in (passed_q),
-      .out(mask),
-      .*
+  yb_delay #(.WIDTH($bits(step_e)), .STEPS(TO_TOTAL)) kind_until_total (
+      .clk, .advance, .in(in.step.kind), .out(counted_kind)
   );
-  yb_delay #(32 + BUS_BITS + $bits(confidence_t), 6) past (
-      .in ({in_fields, in_data, in_confidence}),
-      .out({fields, data, confidence}),
-      .*
+  yb_delay #(.WIDTH(BYTES), .STEPS(STEPS - TO_MASK)) mask_past (
+      .clk, .advance, .in(passed_q), .out(mask)
   );
+
+  wire unused = &{1'b0, slot, late.count, late.cutoff};
+
+  assign out_valid = counted && wanted_q;
+  assign out = '{
+          step: late.step,
+          mask: mask_t'(mask),
+          ops: ops_q,
+          fields: late.fields,
+          data: late.data,
+          confidence: late.confidence
+      };
 endmodule
 
 `default_nettype wire

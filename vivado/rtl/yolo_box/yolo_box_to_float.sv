@@ -2,7 +2,9 @@
 // Too large a value gives infinity. The caller keeps it above the denormals.
 `default_nettype none
 
-module yolo_box_to_float #(
+module yolo_box_to_float
+  import yolo_box_pkg::FLOAT_STEPS;
+#(
     parameter int WIDTH = 48  // at most 48
 ) (
     input  wire                     clk,
@@ -31,10 +33,8 @@ module yolo_box_to_float #(
   wire [1:0] ones = leading_zeros(by_4_q[26:24]);
   wire signed [10:0] exponent = top_exponent - 11'(zeros_3_q);
 
-  yb_delay #(11, 3) until_normalised (
-      .in (scale + 11'(126 + WIDTH)),
-      .out(top_exponent),
-      .*
+  yb_delay #(.WIDTH($bits(scale)), .STEPS(FLOAT_STEPS - 1)) until_normalised (
+      .clk, .advance, .in(scale + 11'(126 + WIDTH)), .out(top_exponent)
   );
 
   always_ff @(posedge clk) begin

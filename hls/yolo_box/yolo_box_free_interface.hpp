@@ -1,0 +1,94 @@
+// Generated from driver/yolobox/hw by `make generate`. Do not edit.
+#pragma once
+
+#include <ap_int.h>
+
+namespace yb {
+
+constexpr int WAITING_HITS = 2048;
+constexpr int RING_BEATS = 32;
+constexpr int RATIO_FRACTION = 24;
+constexpr int BIN_FRACTION = 20;
+constexpr int DISTANCE_FRACTION = 16;
+constexpr int PIXEL_FRACTION = 12;
+constexpr int SCORE_GAIN_FRACTION = 28;
+constexpr int BYTE_SHIFT = 12;
+
+struct FreeSlot {
+  ap_uint<32> last_byte;  // the tensor's bytes - 1
+  ap_uint<16> last_cell;  // rows * cols - 1
+  ap_uint<13> channels;  // bytes in a cell
+  ap_uint<13> first_class;  // channel of class 0
+  ap_uint<13> classes;  // 0 if the tensor before this one held the classes
+  ap_uint<13> first_box;  // channel of the first bin of the left distance
+  ap_uint<5> bins_per_side;  // 0 if the tensor after this one holds the box
+  ap_uint<1> is_signed;  // elements are int8, not uint8
+  ap_uint<1> multi_label;  // every class that passes is a candidate, not only the best
+  ap_uint<9> cutoff;  // least key of a class that passes; 256 passes none
+  ap_uint<8> score_zero;  // key of the class logit 0
+  ap_uint<32> score_gain;  // log2(e) * scale of a class byte
+  ap_uint<24> fine_ratio;  // exp(-scale of a box byte)
+  ap_uint<24> coarse_ratio;  // that to the 16th power
+  ap_uint<8> box_zero;  // with one bin, key of the distance 0; else 0
+  ap_uint<24> reach_gain;  // pixels to a unit of distance
+  ap_uint<12> stride;  // pixels to a cell
+  ap_uint<15> last_x;  // (cols - 1) * stride
+  ap_uint<24> point;  // pixels from a cell's corner to the point that distances count from
+  ap_uint<1> clip;  // clip boxes to the input
+  ap_uint<16> width;  // of the input
+  ap_uint<16> height;  // of the input
+
+  void unpack(ap_uint<320> bits) {
+    last_byte = bits.range(31, 0);
+    last_cell = bits.range(47, 32);
+    channels = bits.range(60, 48);
+    first_class = bits.range(73, 61);
+    classes = bits.range(86, 74);
+    first_box = bits.range(99, 87);
+    bins_per_side = bits.range(104, 100);
+    is_signed = bits.range(105, 105);
+    multi_label = bits.range(106, 106);
+    cutoff = bits.range(115, 107);
+    score_zero = bits.range(123, 116);
+    score_gain = bits.range(155, 124);
+    fine_ratio = bits.range(179, 156);
+    coarse_ratio = bits.range(203, 180);
+    box_zero = bits.range(211, 204);
+    reach_gain = bits.range(235, 212);
+    stride = bits.range(247, 236);
+    last_x = bits.range(262, 248);
+    point = bits.range(286, 263);
+    clip = bits.range(287, 287);
+    width = bits.range(303, 288);
+    height = bits.range(319, 304);
+  }
+
+  ap_uint<320> pack() const {
+    ap_uint<320> bits = 0;
+    bits.range(31, 0) = last_byte;
+    bits.range(47, 32) = last_cell;
+    bits.range(60, 48) = channels;
+    bits.range(73, 61) = first_class;
+    bits.range(86, 74) = classes;
+    bits.range(99, 87) = first_box;
+    bits.range(104, 100) = bins_per_side;
+    bits.range(105, 105) = is_signed;
+    bits.range(106, 106) = multi_label;
+    bits.range(115, 107) = cutoff;
+    bits.range(123, 116) = score_zero;
+    bits.range(155, 124) = score_gain;
+    bits.range(179, 156) = fine_ratio;
+    bits.range(203, 180) = coarse_ratio;
+    bits.range(211, 204) = box_zero;
+    bits.range(235, 212) = reach_gain;
+    bits.range(247, 236) = stride;
+    bits.range(262, 248) = last_x;
+    bits.range(286, 263) = point;
+    bits.range(287, 287) = clip;
+    bits.range(303, 288) = width;
+    bits.range(319, 304) = height;
+    return bits;
+  }
+};
+
+}  // namespace yb

@@ -1,0 +1,141 @@
+// The greedy NMS of the selection stage.
+#pragma once
+
+#include "yolo_box_select_iou.hpp"
+
+// A box is judged no sooner than this many trips after it was fetched, which leaves the pipeline
+// that long to screen it. This is a macro, since pragmas name it.
+#define YB_SCREEN_TRIPS 24
+
+namespace yb {
+
+using LaneSet = ap_uint<IOU_LANES>;
+using LaneNumber = ap_uint<6>;
+static_assert(IOU_LANES < 1 << LaneNumber::width, "a number names each lane, and their count");
+
+// The list is `kept` entries that are final, and then open ones up to `length`.
+struct Progress {
+  Count kept, length;
+};
+
+// Returns the number of the one lane in a set.
+inline LaneNumber number_of(LaneSet lone) {
+#pragma HLS INLINE
+  LaneNumber number = 0;
+lanes:
+  for (int lane = 0; lane < IOU_LANES; lane++) {
+#pragma HLS UNROLL
+    if (lone[lane]) number |= LaneNumber(lane);
+  }
+  return number;
+}
+
+// Returns the lanes, among the first `filled`, that may hit a box. The box fills the next lane.
+inline LaneSet screen(Coarse lanes[IOU_LANES], LaneNumber filled, const Coarse& box) {
+#pragma HLS INLINE
+  LaneSet suspects = 0;
+lanes:
+  for (int lane = 0; lane < IOU_LANES; lane++) {
+#pragma HLS UNROLL
+    suspects[lane] = lane < filled && may_hit(lanes[lane], box);
+    if (lane == filled) lanes[lane] = box;
+  }
+  return suspects;
+}
+
+// Reads the open entries, puts the first IOU_LANES in the lanes, and writes back those that no
+// surviving lane hits. The lanes that survive are kept.
+//
+// A trip screens one box against all lanes, and tests an earlier one against one of its suspects.
+inline Progress suppress(const Selection& selection, const Entry entries[CANDIDATES],
+                         Index list[2 * CANDIDATES], bool bank, Scale scale, Progress before) {
+  constexpr int QUEUE_SIZE = 32;
+  constexpr int VERDICT_TRIPS = 12;  // pass before a lane's verdict spares later boxes their test
+  using QueueIndex = ap_uint<5>;
+  static_assert(QUEUE_SIZE == 1 << QueueIndex::width, "a queue's index wraps by itself");
+
+  static Coarse lanes[IOU_LANES];
+  static Shape lane_shapes[IOU_LANES], queued_shapes[QUEUE_SIZE];
+  static LaneSet queued_suspects[QUEUE_SIZE];
+  static Index queued_indices[QUEUE_SIZE];
+  LaneSet was_alive[VERDICT_TRIPS];
+#pragma HLS ARRAY_PARTITION variable=lanes type=complete
+#pragma HLS ARRAY_PARTITION variable=was_alive type=complete
+#pragma HLS AGGREGATE variable=lane_shapes compact=bit
+#pragma HLS AGGREGATE variable=queued_shapes compact=bit
+#pragma HLS BIND_STORAGE variable=lane_shapes type=ram_s2p impl=lutram
+#pragma HLS BIND_STORAGE variable=queued_shapes type=ram_s2p impl=lutram
+#pragma HLS BIND_STORAGE variable=queued_suspects type=ram_s2p impl=lutram
+#pragma HLS BIND_STORAGE variable=queued_indices type=ram_s2p impl=lutram
+
+  // A lane is alive until its own verdict says otherwise.
+  LaneSet alive = -1, pending = 0, own_lane = 1;
+history:
+  for (int i = 0; i < VERDICT_TRIPS; i++) {
+#pragma HLS UNROLL
+    was_alive[i] = alive;
+  }
+
+  Progress after = {before.kept, before.kept};
+  Count fetched = before.kept, unjudged = before.length - before.kept;
+  ap_uint<YB_SCREEN_TRIPS> screening = 0;  // This has a bit for each of the latest trips.
+  ap_uint<QueueIndex::width + 1> queued = 0, screened = 0;
+  QueueIndex tail = 0, front = 0, current = 0;
+  LaneNumber filled = 0;
+  bool suppressed = false;
+boxes:
+  while (unjudged != 0) {
+#pragma HLS PIPELINE II=1
+#pragma HLS LOOP_TRIPCOUNT min=25 max=2072
+    YB_PRAGMA(HLS DEPENDENCE variable=lane_shapes type=inter true distance=YB_SCREEN_TRIPS)
+    YB_PRAGMA(HLS DEPENDENCE variable=queued_shapes type=inter true distance=YB_SCREEN_TRIPS)
+    YB_PRAGMA(HLS DEPENDENCE variable=queued_suspects type=inter true distance=YB_SCREEN_TRIPS)
+    YB_PRAGMA(HLS DEPENDENCE variable=queued_indices type=inter true distance=YB_SCREEN_TRIPS)
+    // A pass never reads a position that it has written.
+#pragma HLS DEPENDENCE variable=list type=inter true distance=2048
+    YB_TRIP();
+    const bool fetches = fetched != before.length && queued < QUEUE_SIZE;
+    if (fetches) {
+      const Index index = list[in_bank(bank, fetched++)];
+      const Entry entry = entries[index];
+      const Shape shape = shape_of(entry.box, selection);
+      const ap_uint<12> group = selection.agnostic ? ap_uint<12>(0) : entry.class_id;
+      queued_suspects[tail] = screen(lanes, filled, coarse_of(shape, group, scale));
+      queued_shapes[tail] = shape;
+      queued_indices[tail++] = index;
+      if (filled < IOU_LANES) lane_shapes[filled++] = shape;
+    }
+
+    const bool takes = pending == 0 && screened != 0;
+    const bool works = pending != 0 || takes;
+    const LaneSet suspects = queued_suspects[front] & was_alive[VERDICT_TRIPS - 1];
+    const LaneSet open = takes ? suspects : pending;
+    if (takes) current = front++;
+    pending = open & (open - 1);
+    const bool ends = works && pending == 0;
+
+    const LaneSet lowest = open & ~pending;
+    const bool hit = hits(queued_shapes[current], lane_shapes[number_of(lowest)], selection);
+    // The verdicts of the lanes that a box meets came before it, so `alive` is final for them.
+    if (hit && (alive & lowest) != 0) suppressed = true, alive &= ~own_lane;
+    if (ends) {
+      if (!suppressed) list[in_bank(bank, after.length++)] = queued_indices[current];
+      if (!suppressed && own_lane != 0) after.kept++;
+      suppressed = false;
+      own_lane <<= 1;
+      unjudged--;
+    }
+
+    queued += fetches - ends;
+    screened += bool(screening[YB_SCREEN_TRIPS - 2]) - takes;
+    screening = screening << 1 | ap_uint<1>(fetches);
+  delays:
+    for (int i = VERDICT_TRIPS - 1; i >= 0; i--) {
+#pragma HLS UNROLL
+      was_alive[i] = i == 0 ? alive : was_alive[i - 1];
+    }
+  }
+  return after;
+}
+
+}  // namespace yb

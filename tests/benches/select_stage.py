@@ -1,0 +1,92 @@
+"""Builds the selection stage alone, in either language, and runs jobs through it."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from accuracy import ROOT
+from yolobox.golden.select import select
+from yolobox.hw.bitfields import pack
+from yolobox.hw.select import TABLE_CLASSES, Selection
+from yolobox.sim import cache, toolchain
+
+FOLDERS = {"hls": ROOT / "hls", "rtl": ROOT / "vivado/rtl"}
+
+_BENCHES = ROOT / "tests/selection"
+_WORDS = 7  # A packed candidate has this many.
+_MARKER = 1 << 14  # This is `last`, in the top word.
+
+
+class StageJob(NamedTuple):
+    records: np.ndarray
+    selection: Selection
+    thresholds: tuple = ()
+
+
+def build(language, folder=None):
+    """The bench, built once for each state of the sources."""
+    folder = folder or FOLDERS[language]
+    sources = [*folder.glob("common/*"), *folder.glob("yolo_box/*"), *_BENCHES.glob("stage_*")]
+    key = cache.digest(toolchain.compiler(), [path.read_bytes() for path in sorted(sources)])
+    make = {"hls": _compile, "rtl": _verilate}[language]
+    return cache.entry(f"select-{language}-{key}", ["bench"], lambda at: make(folder, at)) / "bench"
+
+
+def _compile(folder, scratch):
+    amd = Path(importlib.util.find_spec("hls4ml").origin).parent / "templates/vivado/ap_types"
+    command = [*toolchain.compiler(), "-std=c++17", "-O1", "-w", f"-I{folder}", f"-I{amd}"]
+    command += [f"-I{folder}/tb/gcc", _BENCHES / "stage_hls.cpp", "-o", scratch / "bench"]
+    subprocess.run(command, check=True)
+
+
+def _verilate(folder, scratch):
+    packages = ["common/yb_interface", "yolo_box/yolo_box_interface", "yolo_box/yolo_box"]
+    packages += ["yolo_box/yolo_box_select_interface", "yolo_box/yolo_box_select"]
+    compiler = toolchain.compiler()[0]
+    make = f"CXX={compiler} LINK={compiler} AR=ar PYTHON3={sys.executable} VM_PARALLEL_BUILDS=0"
+    command = ["verilator", "--cc", "--exe", "--build", "--assert", "--x-initial", "unique"]
+    command += ["--prefix", "Vstage", "--Mdir", "model", "-o", "../bench", "-Wno-fatal"]
+    command += ["-MAKEFLAGS", f"{make} OPT_FAST=-O1 OPT_GLOBAL=-O0"]
+    command += [f"{folder}/{package}_pkg.sv" for package in packages]
+    command += ["-y", f"{folder}/common", "-y", f"{folder}/yolo_box"]
+    command += [f"{folder}/yolo_box/yolo_box_select.sv", os.fspath(_BENCHES / "stage_rtl.cpp")]
+    toolchain.run(command, scratch, toolchain.environment())
+
+
+def _packed(records, status=0):
+    """The records and an end marker, as the words of candidate_t."""
+    fields = {"class_id": 0, "cell_id": 12, "anchor": 28, "image": 34, "head": 42}
+    at = sum(records[name].astype(np.int64) << shift for name, shift in fields.items())
+    words = np.zeros((len(records) + 1, _WORDS), np.uint32)
+    words[:-1, :4] = records["box"].view(np.uint32)
+    words[:-1, 4] = records["score"].view(np.uint32)
+    words[:-1, 5], words[:-1, 6] = at & 0xFFFFFFFF, at >> 32
+    words[-1, 4], words[-1, 6] = status, _MARKER
+    return words
+
+
+def run(bench, jobs, stalls=False):
+    """Check the jobs against the bit-true model. Returns the clocks or loop trips of each."""
+    jobs, words = list(jobs), []
+    for records, selection, thresholds in jobs:
+        table = np.resize(np.array(thresholds or [2**32 - 1]), TABLE_CLASSES)
+        words += [pack(selection, 8), table, [len(records) + 1], _packed(records).ravel()]
+    given = np.concatenate(words).astype(np.uint32).tobytes()
+    done = subprocess.run([bench, *["stall"] * stalls], input=given, capture_output=True)
+    assert done.returncode == 0 and not done.stderr, (done.stdout[-500:], done.stderr[-2000:])
+
+    answer, times = np.frombuffer(done.stdout, np.uint32), []
+    for number, job in enumerate(jobs):
+        end = 2 + _WORDS * int(answer[1])
+        rows, expected = answer[2:end].reshape(-1, _WORDS), _packed(*select(*job))
+        assert np.array_equal(rows[:-1], expected[:-1]), f"job {number} has wrong rows"
+        assert rows[-1, 4] == expected[-1, 4], f"job {number} has the wrong status"
+        times.append(int(answer[0]))
+        answer = answer[end:]
+    assert not len(answer)
+    return times

@@ -1,0 +1,133 @@
+// The front end for heads with anchors. It turns a head's beats into candidates, or into the beats
+// of the dense result, and then gives an end marker.
+//
+//   plan - align - weigh - choose - sift - FIFO - issue - recall - fill - activate - corner - assemble
+//
+// Each half moves as one pipeline. The front takes a beat a clock and stops when the FIFO is full.
+// The back gives a beat a clock and stops when `advance` is low.
+`default_nettype none
+
+module yolo_box_anchored
+  import yolo_box_interface_pkg::*, yolo_box_pkg::*;
+#(
+    parameter int BUS_BITS = 128,
+    parameter bit COMPACT  = 0
+) (
+    input wire        clk,
+    input wire        rst,
+    input wire slot_t slot,
+    input wire [3:0]  head,
+    input wire        head_start,
+
+    input  wire                           beat_valid,
+    output logic                          beat_ready,
+    input  wire  [          BUS_BITS-1:0] beat,
+    output logic [$clog2(BUS_BITS/8)-1:0] padding,     // the bytes that the head's last beat lacks
+
+    // The anchors' window is read on `anchor_read`, and the sizes' on `advance`.
+    output logic           anchor_read,
+    output logic [5:0]     anchor_index,
+    input wire log_t [1:0] anchor,        // x and y
+    output logic [7:0]     image_index,
+    input wire [1:0][15:0] image_size,    // width and height
+
+    output logic       out_valid,
+    input  wire        advance,
+    output candidate_t out
+);
+  logic planned_valid, planned_ready, aligned_valid, weighed_valid, sifted_valid, front_advance;
+  planned_t planned;
+  aligned_t aligned;
+  weighed_t weighed, chosen;
+  sifted_t sifted;
+
+  yolo_box_plan #(.BUS_BITS(BUS_BITS)) plan (
+      .clk, .rst, .slot, .head_start,
+      .out_valid(planned_valid), .out_ready(planned_ready), .out(planned)
+  );
+  yolo_box_align #(.BUS_BITS(BUS_BITS)) align (
+      .clk, .rst, .advance(front_advance), .slot, .beat_valid, .beat_ready, .beat, .padding,
+      .in_valid(planned_valid), .in_ready(planned_ready), .in(planned),
+      .out_valid(aligned_valid), .out(aligned)
+  );
+  yolo_box_weigh #(.COMPACT(COMPACT)) weigh (
+      .clk, .rst, .advance(front_advance), .slot,
+      .in_valid(aligned_valid), .in(aligned), .out_valid(weighed_valid), .out(weighed)
+  );
+  yolo_box_choose #(.BUS_BITS(BUS_BITS)) choose (
+      .clk, .advance(front_advance), .slot,
+      .early_valid(aligned_valid), .early(aligned), .in(weighed), .out(chosen)
+  );
+  yolo_box_sift #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) sift (
+      .clk, .rst, .advance(front_advance), .slot,
+      .in_valid(weighed_valid), .in(chosen), .out_valid(sifted_valid), .out(sifted)
+  );
+
+  logic queued_valid, queued_ready, issued_valid, recalled_valid, filled_valid;
+  logic work_valid, activated_valid, cornered_valid, whole_valid, gather_advance;
+  sifted_t queued;
+  issued_t issued;
+  recalled_t recalled;
+  filled_t filled, work;
+  activated_t activated;
+  cornered_t cornered, whole;
+
+  assign anchor_read = gather_advance;
+
+  // Candidates come in clusters. The FIFO lets the bus run on while their records are made.
+  yb_fifo #(.WIDTH($bits(sifted_t)), .DEPTH(QUEUE_DEPTH)) queue (
+      .clk, .rst, .in_valid(sifted_valid), .in_ready(front_advance), .in(sifted),
+      .out_valid(queued_valid), .out_ready(queued_ready), .out(queued)
+  );
+  yolo_box_issue #(.BUS_BITS(BUS_BITS)) issue (
+      .clk, .rst, .advance(gather_advance), .slot,
+      .in_valid(queued_valid), .in_ready(queued_ready), .in(queued),
+      .out_valid(issued_valid), .out(issued)
+  );
+  yolo_box_recall #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) recall (
+      .clk, .rst, .advance(gather_advance), .slot, .anchor_index,
+      .in_valid(issued_valid), .in(issued), .out_valid(recalled_valid), .out(recalled)
+  );
+  yolo_box_fill #(.BUS_BITS(BUS_BITS)) fill (
+      .clk, .rst, .advance(gather_advance), .slot, .anchor,
+      .in_valid(recalled_valid), .in(recalled), .out_valid(filled_valid), .out(filled)
+  );
+
+  // The compact kernel works on two lanes at a time, and puts the two parts of an op together again.
+  localparam int WORK_BITS = COMPACT ? 64 : BUS_BITS;
+
+  if (WORK_BITS < BUS_BITS) begin : g_two_parts
+    logic [1:0][31:0] first_part_q;
+
+    yolo_box_halve halve (
+        .clk, .rst, .advance,
+        .in_valid(filled_valid), .in_ready(gather_advance), .in(filled),
+        .out_valid(work_valid), .out(work)
+    );
+
+    always_ff @(posedge clk) if (advance) first_part_q <= cornered.words[1:0];
+
+    wire unused = &{1'b0, cornered.words[3:2]};
+
+    assign whole_valid = cornered_valid && cornered.op.part;
+    assign whole = '{op: cornered.op, words: {cornered.words[1:0], first_part_q}};
+  end else begin : g_one_part
+    assign {gather_advance, work_valid, work} = {advance, filled_valid, filled};
+    assign {whole_valid, whole} = {cornered_valid, cornered};
+  end
+
+  yolo_box_activate #(.BUS_BITS(WORK_BITS)) activate (
+      .clk, .rst, .advance, .slot,
+      .in_valid(work_valid), .in(work), .out_valid(activated_valid), .out(activated)
+  );
+  yolo_box_corner #(.BUS_BITS(WORK_BITS)) corner (
+      .clk, .rst, .advance, .slot, .image_index, .image_size,
+      .in_valid(activated_valid), .in(activated), .out_valid(cornered_valid), .out(cornered)
+  );
+  yolo_box_assemble #(.BUS_BITS(BUS_BITS)) assemble (
+      .clk, .rst, .advance, .slot, .head,
+      .in_valid(whole_valid), .in(whole), .out_valid, .out
+  );
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,182 @@
+// Ranks the list by a merge sort, one entry a clock in each of its ceil(log2(count)) passes, and at
+// least one. A pass reads one bank of the list and writes the other. The last pass also leaves out
+// the entries beyond `most_ranked` and `most_in_class`.
+//
+// The even runs form one stream and the odd runs another. With the number of its pair of runs ahead
+// of each key, both streams are in order from end to end, so a pass is a single merge.
+`default_nettype none
+
+module yolo_box_select_sort
+  import yolo_box_select_interface_pkg::*, yolo_box_select_pkg::*;
+(
+    input wire             clk,
+    input wire             rst,
+    input wire selection_t selection,
+
+    // Each class that occurs has its counter cleared before the start.
+    input wire               clear,
+    input wire table_index_t clear_class,
+
+    input  wire         start,
+    input  wire count_t count,  // at least 1
+    output logic        swap,   // A pass has ended, and the banks change roles.
+    output logic        done,   // This comes with the last `swap`.
+
+    output index_t      fetch_position,
+    input  wire entry_t entry,           // FETCH_STEPS clocks after `fetch_position`
+    input  wire index_t entry_index,
+
+    output logic   write,
+    output count_t written,     // This is the position to write, and at `done` the list's length.
+    output index_t write_index
+);
+  // Each entry that is merged asks for another from its stream. This many are then enough.
+  localparam int AHEAD = FETCH_STEPS + 3;
+  localparam int QUEUE_SIZE = 2 ** $clog2(AHEAD);
+  localparam int DRAIN_STEPS = FETCH_STEPS + 2;
+
+  typedef logic [$clog2(QUEUE_SIZE)-1:0] queue_index_t;
+
+  // The lesser key ranks first. All entries past the end of the list come last.
+  typedef struct packed {
+    logic past_end;
+    logic [$bits(index_t)-2:0] pair;
+    logic [29:0] score;  // inverted
+    logic [37:0] ties;
+  } key_t;
+
+  typedef struct packed {
+    key_t   key;
+    index_t index;
+  } item_t;
+
+  wire unused = &{1'b0, selection, entry.box};
+
+  // One bit runs through `fill_q` while the queues fill, and then through `drain_q` at the end.
+  logic [2*AHEAD-1:0] fill_q;
+  logic [DRAIN_STEPS-1:0] drain_q;
+  logic busy_q, begin_q, merging_q, last_pass_q, fetch_q, side_q;
+  count_t run_q, left_q;  // the length of a run, and the entries still to merge
+  count_t position_q[2];
+  item_t head_q[2];
+
+  wire odd_wins = head_q[1].key < head_q[0].key;
+  wire priming = fill_q[2*AHEAD-1];
+  wire merge_ends = merging_q && left_q == 1;
+  wire filling = |fill_q[2*AHEAD-2:0];
+
+  always_ff @(posedge clk) begin
+    begin_q <= start || (swap && !done);
+    fill_q <= {fill_q[2*AHEAD-2:0], begin_q};
+    drain_q <= {drain_q[DRAIN_STEPS-2:0], merge_ends};
+    swap <= drain_q[DRAIN_STEPS-2];
+    done <= drain_q[DRAIN_STEPS-2] && last_pass_q;
+    busy_q <= start || (busy_q && !done);
+
+    fetch_q <= begin_q || filling || merging_q;
+    side_q <= merging_q ? odd_wins : filling && !side_q;
+    if (fetch_q && !side_q) position_q[0] <= ((position_q[0] | run_q) + 1'b1) & ~run_q;
+    if (fetch_q && side_q) position_q[1] <= (position_q[1] + 1'b1) | run_q;
+    if (merging_q) left_q <= left_q - 1'b1;
+    merging_q <= priming || (merging_q && !merge_ends);
+
+    if (start) run_q <= 1;
+    if (drain_q[DRAIN_STEPS-1]) run_q <= run_q << 1;
+    if (begin_q) begin
+      position_q <= '{'0, run_q};
+      left_q <= count;
+    end
+    if (rst) {busy_q, begin_q, fill_q, drain_q, merging_q, fetch_q, swap, done} <= '0;
+  end
+
+  // An entry arrives in its stream's queue.
+  count_t position;
+  logic arrives, side;
+  item_t item;
+
+  assign fetch_position = index_t'(position_q[side_q]);
+
+  yb_pipe #(.WIDTH($bits(count_t) + 1), .STEPS(FETCH_STEPS)) until_entry (
+      .clk,
+      .rst,
+      .advance(busy_q),
+      .in_valid(fetch_q),
+      .in({side_q, position_q[side_q]}),
+      .out_valid(arrives),
+      .out({side, position})
+  );
+
+  wire [25:0] row = {entry.head, entry.anchor, entry.cell_id};
+  logic [$bits(index_t)-2:0] pair_mask_q, last_pair_q;
+
+  always_ff @(posedge clk) begin
+    pair_mask_q <= $bits(pair_mask_q)'(~(run_q - 1'b1));
+    last_pair_q <= $bits(last_pair_q)'((count - 1'b1) >> 1);
+    last_pass_q <= (last_pair_q & pair_mask_q) == 0;
+  end
+
+  assign item.key.past_end = position >= count;
+  assign item.key.pair = position[$bits(index_t)-1:1] & pair_mask_q;
+  assign item.key.score = ~entry.score;
+  assign item.key.ties = selection.class_first ? {entry.class_id, row} : {row, entry.class_id};
+  assign item.index = entry_index;
+
+  for (genvar i = 0; i < 2; i++) begin : g_stream
+    (* ram_style = "distributed" *) logic [$bits(item_t)-1:0] queue[QUEUE_SIZE];
+    queue_index_t write_q, read_q;
+
+    wire push = arrives && side == 1'(i);
+    wire pop = priming || (merging_q && odd_wins == 1'(i));
+
+    always_ff @(posedge clk) if (push) queue[write_q] <= item;
+
+    always_ff @(posedge clk) begin
+      if (push) write_q <= write_q + 1'b1;
+      if (pop) {head_q[i], read_q} <= {queue[read_q], read_q + 1'b1};
+      if (begin_q) {write_q, read_q} <= '0;
+    end
+  end
+
+  // Step 1 reads the count of the merged entry's class, step 2 decides, and step 3 writes.
+  logic [2:1] merged_q;
+  logic same_class_q;
+  table_index_t class_q, class_2_q;
+  index_t index_q, index_2_q;
+  count_t rank_q, stored, latest_q;
+
+  wire [37:0] ties = head_q[odd_wins].key.ties;
+  wire count_t in_class = same_class_q ? latest_q : stored;
+  wire unused_ties = &{1'b0, ties};
+
+  yb_ram #(.DEPTH(TABLE_CLASSES), .LANES(1), .LANE_BITS($bits(count_t))) class_counts (
+      .clk,
+      .write(clear || (merged_q[2] && last_pass_q)),
+      .write_index(busy_q ? class_2_q : clear_class),
+      .write_data(busy_q ? in_class + 1'b1 : '0),
+      .read(merged_q[1]),
+      .read_index(class_q),
+      .read_data(stored)
+  );
+
+  always_ff @(posedge clk) begin
+    merged_q <= {merged_q[1], merging_q};
+    if (busy_q) begin
+      class_q <= table_index_t'(selection.class_first ? ties >> $bits(row) : ties);
+      index_q <= head_q[odd_wins].index;
+
+      {class_2_q, index_2_q} <= {class_q, index_q};
+      same_class_q <= merged_q[2] && class_q == class_2_q;  // Its count is not yet written.
+
+      latest_q <= in_class + 1'b1;
+      write_index <= index_2_q;
+    end
+    write <= merged_q[2] &&
+        (!last_pass_q || (rank_q < selection.most_ranked && in_class < selection.most_in_class));
+    if (merged_q[2]) rank_q <= rank_q + 1'b1;
+    if (write) written <= written + 1'b1;
+    if (begin_q) {rank_q, written} <= '0;
+    if (rst) {merged_q, write} <= '0;
+  end
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,146 @@
+// Runs greedy NMS on the ranked list, in place. The list is the kept entries and then the open
+// ones. A pass reads the open entries, puts the first IOU_LANES in the lanes, and writes back those
+// that no surviving lane hits. The lanes that survive are kept.
+`default_nettype none
+
+module yolo_box_select_suppress
+  import yolo_box_select_interface_pkg::*, yolo_box_select_pkg::*;
+(
+    input wire             clk,
+    input wire             rst,
+    input wire selection_t selection,
+    input wire scale_t     scale,
+
+    input  wire         start,
+    input  wire count_t count,
+    output logic        done,
+    output count_t      kept,   // At `done` this is all that stay, or at least `most_kept`.
+
+    output index_t      fetch_position,
+    input  wire entry_t entry,           // FETCH_STEPS clocks after `fetch_position`
+    input  wire index_t entry_index,
+
+    output logic   write,
+    output index_t write_position,
+    output index_t write_index
+);
+  // Nothing stalls before the queues. Instead, no more entries are under way than they can hold.
+  localparam int QUEUE_DEPTH = 32;
+
+  wire unused = &{1'b0, entry};
+
+  logic busy_q, finished_q, begin_pass_q, fetching_q, judged, in_lane, shape_ready;
+  logic [2:1] between_q;  // These are the clocks between two passes.
+  count_t unfetched_q, fetched_q, written_q, unjudged_q;
+  logic [$clog2(QUEUE_DEPTH):0] queued_q;
+
+  wire fetch = fetching_q && !queued_q[$clog2(QUEUE_DEPTH)];
+
+  assign fetch_position = index_t'(fetched_q);
+  assign write_position = index_t'(written_q);
+
+  always_ff @(posedge clk) begin
+    if (fetch) begin
+      fetched_q <= fetched_q + 1'b1;
+      unfetched_q <= unfetched_q - 1'b1;
+      fetching_q <= unfetched_q != 1;
+    end
+    if (fetch != shape_ready) queued_q <= fetch ? queued_q + 1'b1 : queued_q - 1'b1;
+    if (judged) unjudged_q <= unjudged_q - 1'b1;
+    if (write) written_q <= written_q + 1'b1;
+    if (write && in_lane) kept <= kept + 1'b1;
+
+    between_q <= {between_q[1], start || (judged && unjudged_q == 1)};
+    finished_q <= kept == written_q || kept >= selection.most_kept;
+    begin_pass_q <= between_q[2] && !finished_q;
+    done <= between_q[2] && finished_q;
+    busy_q <= start || (busy_q && !done);
+    if (begin_pass_q) begin
+      {unfetched_q, unjudged_q} <= {2{written_q - kept}};
+      {fetched_q, written_q, fetching_q} <= {kept, kept, 1'b1};
+    end
+    if (start) {kept, written_q} <= {count_t'(0), count};
+    if (rst) {busy_q, between_q, begin_pass_q, done, fetching_q, queued_q} <= '0;
+  end
+
+  logic [FETCH_STEPS-1:0] fetch_q;
+  logic shaped, screened, suspects_valid, suspects_ready, shape_valid;
+  logic [1:0] has_room;
+  logic [11:0] group;
+  shape_t shape, next_shape;
+  index_t index, next_index;
+  lanes_t suspects, next_suspects;
+
+  always_ff @(posedge clk) fetch_q <= rst ? '0 : {fetch_q[FETCH_STEPS-2:0], fetch};
+
+  yolo_box_select_shape #(.TAG_BITS($bits(group) + $bits(index_t))) shaper (
+      .clk,
+      .rst,
+      .advance(busy_q),
+      .selection,
+      .in_valid(fetch_q[FETCH_STEPS-1]),
+      .box(entry.box),
+      .in_tag({selection.agnostic ? 12'b0 : entry.class_id, entry_index}),
+      .valid(shaped),
+      .shape,
+      .tag({group, index})
+  );
+  yolo_box_select_screen screen (
+      .clk,
+      .rst,
+      .advance(busy_q),
+      .begin_pass(begin_pass_q),
+      .scale,
+      .in_valid(shaped),
+      .shape,
+      .group,
+      .valid(screened),
+      .suspects
+  );
+  yb_fifo #(.WIDTH($bits(shape_t) + $bits(index_t)), .DEPTH(QUEUE_DEPTH)) shape_queue (
+      .clk,
+      .rst,
+      .in_valid(shaped),
+      .in_ready(has_room[0]),
+      .in({shape, index}),
+      .out_valid(shape_valid),
+      .out_ready(shape_ready),
+      .out({next_shape, next_index})
+  );
+  yb_fifo #(.WIDTH(IOU_LANES), .DEPTH(QUEUE_DEPTH)) suspects_queue (
+      .clk,
+      .rst,
+      .in_valid(screened),
+      .in_ready(has_room[1]),
+      .in(suspects),
+      .out_valid(suspects_valid),
+      .out_ready(suspects_ready),
+      .out(next_suspects)
+  );
+  yolo_box_select_judge judge (
+      .clk,
+      .rst,
+      .advance(busy_q),
+      .begin_pass(begin_pass_q),
+      .selection,
+      .suspects_valid,
+      .suspects_ready,
+      .suspects(next_suspects),
+      .shape_ready,
+      .shape(next_shape),
+      .in_index(next_index),
+      .judged,
+      .stays(write),
+      .in_lane,
+      .index(write_index)
+  );
+
+`ifndef SYNTHESIS
+  queues_have_room :
+  assert property (@(posedge clk) disable iff (rst) ({screened, shaped} & ~has_room) == 0);
+  shape_is_waiting :
+  assert property (@(posedge clk) disable iff (rst) shape_ready |-> shape_valid);
+`endif
+endmodule
+
+`default_nettype wire
