@@ -50,3 +50,11 @@ def test_every_stage_keeps_to_the_cycle_rule(bus_bytes, spec, tmp_path):
     trips = csim.run(bench(bus_bytes), work, tmp_path)
     assert set(trips) == STAGES
     assert max(trips.values()) <= jobs.cycle_rule(spec, bus_bytes)
+
+
+@pytest.mark.slow
+def test_the_compact_build(tmp_path):
+    rng = np.random.default_rng(4)
+    work = [*jobs.jobs_of(rng, jobs.COMPACT_SPECS, 16), *jobs.random_jobs(rng, 16, 20, 100)]
+    compact = csim.build("resize", 128, "sequential", compact=True)
+    csim.run(compact, map(jobs.on_compact, work), tmp_path)
