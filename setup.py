@@ -1,5 +1,6 @@
 """Builds the C++ extension. If that fails, the package installs without it, on NumPy."""
 
+import os
 import platform
 import struct
 from pathlib import Path
@@ -21,7 +22,7 @@ def compile_flags(armv7: bool) -> list[str]:
 
 
 def is_armv7() -> bool:
-    """A 32-bit Python on an ARM with NEON, perhaps under a 64-bit kernel."""
+    """Whether this is a 32-bit Python on an ARM with NEON, perhaps under a 64-bit kernel."""
     return (
         platform.machine().startswith(("armv7", "armv8", "aarch64")) and struct.calcsize("P") == 4
     )
@@ -31,13 +32,18 @@ if __name__ == "__main__":
     import pybind11
     from pybind11.setup_helpers import ParallelCompile
 
-    ParallelCompile().install()
+    # A file that uses pybind11 takes up to half a GiB to compile, and a PYNQ-Z2 has no more than
+    # that. There GCC compiles one file at a time, and collects its garbage sooner.
+    sysconf = getattr(os, "sysconf", lambda name: 2**16)  # Windows has none.
+    gibibytes = sysconf("SC_PHYS_PAGES") * sysconf("SC_PAGE_SIZE") >> 30
+    ParallelCompile(max=max(gibibytes, 1)).install()
+    thrift = [] if gibibytes else ["--param=ggc-min-expand=10", "--param=ggc-min-heapsize=32768"]
     native = Extension(
         "yolobox.native._native",
         sources=sorted(map(str, SOURCE.rglob("*.cpp"))),
         depends=sorted(map(str, SOURCE.rglob("*.h"))),
         include_dirs=[str(SOURCE), pybind11.get_include()],
-        extra_compile_args=compile_flags(is_armv7()),
+        extra_compile_args=compile_flags(is_armv7()) + thrift,
         extra_link_args=["-pthread"],
         language="c++",
         optional=True,
