@@ -26,8 +26,9 @@ class Step(NamedTuple):
 class Frame(Protocol):
     """A prepared `FrameSpec`. Several threads may call it.
 
-    It may also have `again(tensors, sizes)`, which is a cheaper call for the very arrays that it
-    has had before. That gives None for any other `tensors`, so they need not be checked first.
+    It may also have `again(tensors, sizes)`, which does the same in native code, or gives None if
+    it cannot. The fabric's takes only the very arrays that it has had before. A Postprocessor calls
+    it with no Python between, unless a profile is open.
     """
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:

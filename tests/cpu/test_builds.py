@@ -76,5 +76,7 @@ def test_the_kernels_checks_are_clean_under_the_sanitizers(tmp_path):
     }
     where = "from yolobox.native import _native; print(_native.__file__)"
     assert python("-c", where, cwd=ROOT, **variables).strip() == str(module)
-    options = ["-q", "-x", "--capture=no", "-p", "no:cacheprovider", "-k", "not NumPy"]
-    python("-m", "pytest", *options, toolchain.HERE, cwd=ROOT, **variables)
+    pytest_on = ["-m", "pytest", "-q", "-x", "--capture=no", "-p", "no:cacheprovider"]
+    python(*pytest_on, toolchain.HERE, "-k", "not NumPy", cwd=ROOT, **variables)
+    executor = ["tests/sim/test_driver.py", "tests/fpga/test_executors.py"]
+    python(*pytest_on, *executor, "-k", "not python and not forked", cwd=ROOT, **variables)

@@ -52,9 +52,6 @@ class CpuBackend:
     def pool(self) -> Pool:
         return Pool(lambda nbytes: Block(np.empty(nbytes, np.uint8)))
 
-    def release(self) -> None:
-        """It keeps nothing."""
-
 
 class CpuFrame:
     """Implements `backend.Frame`."""

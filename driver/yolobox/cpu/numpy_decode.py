@@ -13,7 +13,7 @@ from ..hw.cutoff import float_key, objectness_cutoff
 from ..spec import BOX_FIELDS, Array, Candidates, HeadSpec
 from ..spec.frame import FrameSpec
 
-_BATCH_VALUES = 2**16  # logits decoded at a time, so that the temporaries stay in the cache
+_BATCH_VALUES = 2**16  # With this many logits at a time, the temporaries stay in the cache.
 
 
 class _Cells(NamedTuple):
@@ -121,6 +121,6 @@ def _corners(position: Array, offset: Array, size: Array, image: Array, spec: He
     centre = (position.astype(np.float32) + offset * scale - bias) * side / grid
     half = size * side / (grid * np.float32(spec.downsample_ratio)) / 2
     low, high = centre - half, centre + half
-    if spec.clip_bbox:  # one side only, and a NaN becomes the border
+    if spec.clip_bbox:  # The clip is one-sided, and a NaN becomes the border.
         low, high = np.fmax(low, 0), np.fmin(high, side - 1)
     return np.concatenate([low, high], axis=1)

@@ -80,5 +80,15 @@ class Painter:
     ) -> None: ...
     def __call__(self, pixels: Array, out: Array) -> None: ...
 
+class Repeat:
+    """See `fpga.kernel.StreamKernel.shortcut`."""
+
+    def __init__(
+        self, executor: Executor, job: Any, cycles: int, reader: Any, key: bytes, hooks: Any
+    ) -> None: ...
+
+def again(entries: Any, arrays: object, key: Array | None) -> Any:
+    """See `fpga.buffers.Recent`."""
+
 def variants() -> list[Kernels]:
     """The kernels that this CPU can run, fastest first."""

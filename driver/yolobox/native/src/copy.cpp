@@ -49,7 +49,7 @@ void copy_matrix(const Kernels& kernels, float* dst, const float* src, Axis rows
     if (cols.dst_stride != 1 || cols.src_stride != 1) {
       for (Index col = 0; col < cols.size; ++col)
         to[col * cols.dst_stride] = from[col * cols.src_stride];
-    } else if (cols.size == kBoxFields) {  // a fixed size needs no call
+    } else if (cols.size == kBoxFields) {  // A fixed size needs no call.
       std::memcpy(to, from, kBoxFields * sizeof(float));
     } else {
       std::memcpy(to, from, cols.size * sizeof(float));

@@ -33,7 +33,7 @@ struct Head {
   Index image_stride, anchor_stride, field_stride, cell_stride;
   Index first_field;  // The IoU channels come before it, `field_stride` apart.
   float input_scale, zero_point;
-  float last_dropped;  // the largest raw objectness that is dropped; NaN if there is none
+  float last_dropped;  // This is the largest raw objectness that is dropped, or else NaN.
   float log_conf_thresh, iou_factor;
   float scale_x_y, downsample_ratio;
   float anchor_sizes[kMaxAnchors][2];
@@ -94,7 +94,7 @@ struct KeptBoxes {
 struct RankedBoxes {
   Index count;
   const float *x0, *y0, *x1, *y1;
-  float *largest_iou, *least_term;  // scratch
+  float *largest_iou, *least_term;  // These two are scratch space.
 };
 
 // Some channels of a run of cells. `first` is the first channel of the first cell, and the strides

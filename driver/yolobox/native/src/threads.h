@@ -89,7 +89,7 @@ class Team {
     std::vector<std::promise<void>> outcomes;
   };
 
-  static constexpr int64_t kMaxThreads = 8;  // memory is the limit well before this
+  static constexpr int64_t kMaxThreads = 8;  // Memory is the limit well before this.
   // Few runs keep threads off each other's fresh pages; more than one evens out a slow thread.
   static constexpr int64_t kRunsPerThread = 4;
 

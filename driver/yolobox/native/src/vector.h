@@ -9,9 +9,9 @@ constexpr int kLanes = VARIANT_LANES;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 using Floats = float __attribute__((vector_size(4 * kLanes)));
-using Ints = int32_t __attribute__((vector_size(4 * kLanes)));  // as a mask, 0 or -1 a lane
+using Ints = int32_t __attribute__((vector_size(4 * kLanes)));  // A mask has 0 or -1 a lane.
 using Words = uint32_t __attribute__((vector_size(4 * kLanes)));
-using LaneSet = unsigned;  // a bit a lane
+using LaneSet = unsigned;  // It has a bit for each lane.
 using EachLane = std::make_integer_sequence<int, kLanes>;
 
 INLINE Floats splat(float value) { return value - Floats{}; }
@@ -49,7 +49,8 @@ INLINE Floats clamp(Floats x, float low, float high) {
 }
 
 INLINE Floats reciprocal(Floats x) {
-#if defined(__ARM_NEON) && !defined(__aarch64__)  // no vector divide: two steps of Newton's method
+#if defined(__ARM_NEON) && !defined(__aarch64__)
+  // ARMv7 cannot divide vectors, so this takes two steps of Newton's method.
   Floats estimate = vrecpeq_f32(x);
   estimate *= vrecpsq_f32(x, estimate);
   estimate *= vrecpsq_f32(x, estimate);
@@ -160,7 +161,7 @@ INLINE void store(float* to, Floats values, Index count = kLanes) {
 template <int kRun, int kHalf, int... kLane>
 INLINE Floats interleave(Floats a, Floats b, std::integer_sequence<int, kLane...>) {
 #if defined(__ARM_NEON)
-  if (kRun == 2) {  // on ARMv7, GCC would look this shuffle up in a table
+  if (kRun == 2) {  // On ARMv7, GCC would look this shuffle up in a table.
     if (kHalf == 0) return vcombine_f32(vget_low_f32(a), vget_low_f32(b));
     return vcombine_f32(vget_high_f32(a), vget_high_f32(b));
   }

@@ -12,13 +12,13 @@ constexpr Index kMaxStripGroups = 2 * kStripCells / kLanes;
 
 // The cells from `first` on, one a lane.
 struct Group {
-  Floats conf;  // 0 where dropped
+  Floats conf;  // This is 0 where the cell is dropped.
   Ints kept;
   LaneSet kept_lanes;
   Index first;
 };
 
-// Reads the plane that a strip lies in. kPacked: a field of a whole group is one vector load.
+// Reads the plane that a strip lies in. With kPacked, one load fetches a field of a whole group.
 template <class T, bool kPacked>
 class Plane {
  public:
@@ -72,7 +72,7 @@ class Plane {
       const Floats centre = (position[axis] + offset) * cell_size_[axis];
       const Floats half = growth(field(2 + axis, first)) * half_anchor_[axis];
       Floats low = centre - half, high = centre + half;
-      if (head_.clip) {  // one side only, and a NaN becomes the border
+      if (head_.clip) {  // The clip is one-sided, and a NaN becomes the border.
         low = only(low > 0, low);
         high = high < border_[axis] ? high : splat(border_[axis]);
       }

@@ -90,7 +90,7 @@ class DenseJob {
   }
 
   void write_scores_by_cell(const Group& group, bool cleared) const {
-    const Plane<T, kPacked> plane = plane_;  // a copy, which no store can alias
+    const Plane<T, kPacked> plane = plane_;  // No store can alias this copy.
     const Index classes = classes_, width = std::min(classes, Index{kLanes});
     float* rows = scores_ + group.first * classes;
     if (!cleared && group.kept_lanes != first_lanes(plane.width())) {

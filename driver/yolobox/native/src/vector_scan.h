@@ -97,7 +97,9 @@ class ScanJob {
       take_planes<kPlanes>(channel, count, maxima);
     }
     for (; channel < part_.width; ++channel) take_planes<1>(channel, count, maxima);
-    for (Index index = 0; index < vectors; ++index) note_lanes(maxima[index], index * kWidth, count);
+    for (Index index = 0; index < vectors; ++index) {
+      note_lanes(maxima[index], index * kWidth, count);
+    }
   }
 
   template <int kCount>

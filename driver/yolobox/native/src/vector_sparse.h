@@ -13,8 +13,8 @@ class SparseJob {
       : strip_(strip),
         plane_(strip),
         classes_(strip.head->classes),
-        threshold_(threshold < 0 ? -1.0f : threshold),  // ARMv7's NEON reads a denormal as 0
-        lowered_(threshold_ * 0.999f),                  // by far more than the error of a score
+        threshold_(threshold < 0 ? -1.0f : threshold),  // ARMv7's NEON reads a denormal as 0.
+        lowered_(threshold_ * 0.999f),                  // That is far more than a score's error.
         first_row_(first_row + strip.anchor * strip.head->cells()),
         found_(found) {}
 
@@ -26,7 +26,7 @@ class SparseJob {
       groups[count] = plane_.group(block_start(start, plane_.width(), strip_.end));
       count += groups[count].kept_lanes || threshold_ < 0;
     }
-    Index done = strip_.begin;  // the last group may overlap the one before it
+    Index done = strip_.begin;  // The last group may overlap the one before it.
     for (const Group* group = groups; group < groups + count; ++group) {
       const LaneSet seen = first_lanes(std::max(done - group->first, Index{0}));
       // Only a sigmoid is sure to be at most 1.
