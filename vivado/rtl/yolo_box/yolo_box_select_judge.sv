@@ -163,12 +163,12 @@ module yolo_box_select_judge
   );
 
   // The verdicts of the lanes that a box meets came before its own, so `alive_q` is final for them.
-  logic tested, ends, suppressed_q;
-  lane_t lane;
+  logic tested, ends, suppressed_q, was_alive_q, was_judged_q, just_hit_q;
+  lane_t lane;  // This is a step ahead of the verdict.
   index_t late_index;
   lanes_t own_lane_q;  // This is one-hot, or 0 for a box beyond the lanes.
 
-  yb_pipe #(.WIDTH($bits(lane_t)), .STEPS(TEST_STEPS)) lane_until_verdict (
+  yb_pipe #(.WIDTH($bits(lane_t)), .STEPS(TEST_STEPS - 1)) lane_until_verdict (
       .clk,
       .rst,
       .advance,
@@ -187,10 +187,14 @@ module yolo_box_select_judge
       .out(late_index)
   );
 
-  wire suppresses = tested && hit_q && alive_q[lane];
+  // The lane is looked up a step early, so a hit on it in that very step is added here.
+  wire suppresses = hit_q && was_alive_q && !(was_judged_q && just_hit_q);
 
   always_ff @(posedge clk) begin
     if (advance) begin
+      was_alive_q <= tested && alive_q[lane];
+      {was_judged_q, just_hit_q} <= {own_lane_q[lane], suppresses};
+
       if (suppresses) alive_q <= alive_q & ~own_lane_q;
       if (ends) own_lane_q <= own_lane_q << 1;
       suppressed_q <= !ends && (suppressed_q || suppresses);
@@ -201,7 +205,7 @@ module yolo_box_select_judge
       index <= late_index;
     end
     if (begin_pass) {alive_q, own_lane_q} <= {~lanes_t'(0), lanes_t'(1)};
-    if (rst) {suppressed_q, judged, stays} <= '0;
+    if (rst) {was_alive_q, suppressed_q, judged, stays} <= '0;
   end
 endmodule
 

@@ -40,6 +40,7 @@ module yolo_box_select_screen
   coarse_t box_q;
   logic [1:0][COARSE_BITS-1:0] low_2_q, high_2_q;
   quota_t quota_2_q, quota_3_q;
+  logic [11:0] group_2_q;
 
   always_ff @(posedge clk) begin
     if (advance) begin
@@ -48,7 +49,7 @@ module yolo_box_select_screen
         box_q.high[axis] <= cell_t'(shape.high[axis] >> FINE_BITS >> scale);
       end
       box_q.quota <= quota_t'(shape.quota >> 2 * FINE_BITS >> {scale, 1'b0});
-      box_q.group <= group;
+      {box_q.group, group_2_q} <= {group, box_q.group};
       {low_2_q, high_2_q, quota_2_q, quota_3_q} <= {box_q.low, box_q.high, box_q.quota, quota_2_q};
       suspects <= hits & filled_q;
     end
@@ -62,15 +63,14 @@ module yolo_box_select_screen
   for (genvar lane = 0; lane < IOU_LANES; lane++) begin : g_lane
     coarse_t own_q;
     logic [1:0] starts_later_q, ends_sooner_q;
-    logic [3:2] same_group_q;
+    logic [3:0] same_digit_q;  // Three bits of each group fill one LUT.
     logic touching_q;
     cells_t minus_side_q[2];  // The negative of the cells in common needs no carry into its sum.
     logic [2*COARSE_BITS:0] overlap_q, quotas_q;
 
     always_ff @(posedge clk) begin
+      if (next_q[lane]) own_q <= box_q;
       if (advance) begin
-        if (next_q[lane]) own_q <= box_q;
-
         for (int axis = 0; axis < 2; axis++) begin
           starts_later_q[axis] <= cell_t'(own_q.low[axis]) > cell_t'(box_q.low[axis]);
           ends_sooner_q[axis] <= cell_t'(own_q.high[axis]) < cell_t'(box_q.high[axis]);
@@ -79,9 +79,9 @@ module yolo_box_select_screen
               cells_t'(cell_t'(starts_later_q[axis] ? own_q.low[axis] : low_2_q[axis])) +
               ~cells_t'(cell_t'(ends_sooner_q[axis] ? own_q.high[axis] : high_2_q[axis]));
         end
-        same_group_q <= {same_group_q[2], own_q.group == box_q.group};
+        for (int i = 0; i < 4; i++) same_digit_q[i] <= own_q.group[3*i+:3] == group_2_q[3*i+:3];
 
-        touching_q <= same_group_q[3] && minus_side_q[0] < 0 && minus_side_q[1] < 0;
+        touching_q <= &same_digit_q && minus_side_q[0] < 0 && minus_side_q[1] < 0;
         overlap_q <= $bits(overlap_q)'(minus_side_q[0]) * $bits(overlap_q)'(minus_side_q[1]);
         quotas_q <= $bits(quotas_q)'(own_q.quota) + $bits(quotas_q)'(quota_3_q);
       end
