@@ -139,8 +139,21 @@ def test_a_recording_with_two_tensors_swapped(yolobox, tmp_path):
     assert "a.npz" in line and "out of order" in line
 
 
-def test_params_that_nest_without_end(yolobox, tmp_path):
-    np.savez(tmp_path / "a.npz", params="[" * 100_000)
+@pytest.mark.filterwarnings("always")
+def test_a_recording_whose_grids_may_be_of_two_inputs_opens_with_a_notice(yolobox, tmp_path):
+    smaller = npy((1, 255, 8, 8), np.full(255 * 64, -9, "<f4").tobytes())
+    status, out, err = yolobox.run("decode", demo_with(tmp_path / "a.npz", head0=smaller))
+    (line,) = err.splitlines()
+    assert status == 0 and " on cpu" in out and "yolobox: tensors come from no one input" in line
+
+
+@pytest.mark.parametrize(
+    "params",
+    ["[" * 100_000, np.uint32([ord('"'), 0x7F0000, ord('"')]).view("U3")],
+    ids=["nested without end", "a letter past Unicode"],
+)
+def test_params_that_are_not_json(yolobox, tmp_path, params):
+    np.savez(tmp_path / "a.npz", params=params)
     assert "not a JSON string" in yolobox.error("decode", tmp_path / "a.npz")
 
 
@@ -207,6 +220,8 @@ def test_an_int8_tensor_of_exactly_2_gib(data_format):
     x = np.zeros((1, 128, 4096, 4096) if planes else (1, 4096, 4096, 128), np.int8)
     (x[0, :, -1, -1] if planes else x[0, -1, -1])[[4, -1]] = 100
     heads = [yb.Head([2, 2], 1, input_scale=0.1)]
-    post = yb.Postprocessor(heads, 123, 0.9, data_format=data_format, clip_bbox=False, place="cpu")
+    post = yb.Postprocessor(
+        heads, 123, 0.9, 0.9, data_format=data_format, clip_bbox=False, place="cpu"
+    )
     ((xyxy, _, class_id),) = post([x], (4096, 4096))[0]
     assert class_id == 122 and xyxy.tolist() == [4094.5, 4094.5, 4096.5, 4096.5]

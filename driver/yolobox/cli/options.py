@@ -9,9 +9,6 @@ from ..spec.selection import KINDS
 from ..support import checks
 from ..support.files import read_names
 
-NO_LIMITS = {"nms_top_k": -1, "keep_top_k": -1}
-"""The commands report every detection of a network that has no limits of its own."""
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, either = parser.add_argument, argparse.BooleanOptionalAction

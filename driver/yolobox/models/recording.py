@@ -46,7 +46,7 @@ class Recording(NamedTuple):
 
 
 def load(path: FilePath) -> Recording:
-    """The recording in a file. The Postprocessor checks the options and shapes of version 2."""
+    """The recording in a file. A Postprocessor checks the grids, and version 2's options."""
     with archives.opened("recording", path) as archive:
         params = _params(archive)
         version = checks.integer("version", params.get("version", 1), 1)
@@ -90,9 +90,13 @@ def encode(recording: Recording, model_name: str, photo_name: str) -> bytes:
 
 def _params(archive: archives.Archive) -> dict[str, Any]:
     text = archive.array("params", _MAX_PARAMS_BYTES)
+    # NumPy's own conversion makes a broken string of a damaged letter, where a codec raises.
+    data = text.astype(text.dtype.newbyteorder("<")).tobytes()
     try:
-        params = json.loads(text.item())
-    except (RecursionError, TypeError, ValueError) as error:
+        params = json.loads(
+            data.decode("utf-32le" if text.dtype.kind == "U" else "utf-8").strip("\0")
+        )
+    except (RecursionError, ValueError) as error:
         raise ParamError(f"params is not a JSON string: {error}") from error
     return params if isinstance(params, dict) else {}
 
@@ -147,7 +151,7 @@ def _check_heads(archive: archives.Archive, model: Model) -> list[str]:
     for name, dtype in zip(names, dtypes, strict=True):
         if dtype.kind != "f":
             raise ParamError(f"{name} must have a float dtype in version 1, not {dtype}")
-    head_checks.check_grids("its tensors", head_checks.fit_frame(names, shapes, settings), True)
+    head_checks.fit_frame(names, shapes, settings)
     return names
 
 
