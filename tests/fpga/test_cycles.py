@@ -18,8 +18,8 @@ def as_int8_nhwc(x):
     return np.ascontiguousarray(quantised.transpose(0, 2, 3, 1))
 
 
-def frame_cycles(heads, tensors, int8, threshold, place):
-    """The cycles of one frame, its beats, and the records that it gave."""
+def frame_cycles(heads, tensors, int8, threshold, place, nms="matrix"):
+    """The cycles of one frame, its beats, and its records. The CPU does matrix NMS."""
     if int8:
         tensors = [as_int8_nhwc(x) for x in tensors]
     post = yb.Postprocessor(
@@ -29,6 +29,7 @@ def frame_cycles(heads, tensors, int8, threshold, place):
         score_threshold=threshold,
         data_format="NHWC" if int8 else "NCHW",
         place=place,
+        nms=nms,
     )
     with yb.profile() as p:
         post(tensors, (480, 640))
@@ -79,6 +80,9 @@ def test_real_frames(path, int8, threshold, place):
     cycles, beats, records = frame_cycles(heads, tensors, int8, threshold, place)
     assert records > 25
     assert cycles <= 1.10 * beats + 300 * len(heads)
+    cycles, _, rows = frame_cycles(heads, tensors, int8, threshold, place, "multiclass")
+    assert rows <= (100 if records <= 2048 else records)
+    assert cycles <= 1.10 * beats + 300 * len(heads) + 500 + 48 * records
 
 
 @pytest.mark.parametrize("int8", [False, True])
@@ -104,6 +108,9 @@ def test_a_crowded_frame(ratios, int8, place):
     cycles, beats, records = frame_cycles(heads, tensors, int8, 0.25, place)
     assert records == 1000
     assert cycles <= 1.10 * beats + 300 * len(heads)
+    cycles, _, rows = frame_cycles(heads, tensors, int8, 0.25, place, "multiclass")
+    assert rows <= (100 if records <= 2048 else records)
+    assert cycles <= 1.10 * beats + 300 * len(heads) + 500 + 48 * records
 
 
 def test_a_large_int8_batch_with_few_live_cells():

@@ -147,7 +147,9 @@ def test_input_buffers_make_a_frame_one_transfer(frame, size):
     for buffer, x in zip(buffers, tensors, strict=True):
         buffer[...] = x
     p = second_frame(post, buffers, found, size)
-    assert p.register_writes == 5 + (size != (90, 160))
+    assert p.register_writes == 5 + 2 * (
+        size != (90, 160)
+    )  # Decode and selection have a word each.
     assert p.register_reads == 1
     assert input_copied(p) == 0
     assert buffers[1].device_address - buffers[0].device_address == 272  # the next whole beat

@@ -29,7 +29,7 @@ def selftest(capsys, place):
     return status, report, re.findall(r"^FAILED +([^:]+)", report, re.MULTILINE)
 
 
-@pytest.mark.parametrize(("place", "count"), [("cpu", 12), ("sim", 14), ("sim:pynq-z2", 14)])
+@pytest.mark.parametrize(("place", "count"), [("cpu", 12), ("sim", 17), ("sim:pynq-z2", 17)])
 def test_a_sound_place_passes(capsys, place, count):
     status, report, _ = selftest(capsys, place)
     assert status == 0 and f"All {count} checks passed" in report, report

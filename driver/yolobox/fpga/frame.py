@@ -13,6 +13,7 @@ from .. import profiling
 from ..backend import Frame, Step
 from ..cpu import CpuBackend
 from ..cpu.nms import finish
+from ..hw.free import WAITING_HITS
 from ..hw.settings import Tile, head_settings
 from ..hw.streams import head_offsets
 from ..places import Place
@@ -21,7 +22,7 @@ from ..spec.frame import FrameSpec, Rows
 from . import records, tiling
 from .buffers import Recent, Span
 from .job import Job, Reader
-from .plan import Plan
+from .plan import SEVERAL_JOBS, Plan, on_cpu
 from .yolo_box import YoloBox
 
 _log = logging.getLogger(__name__)
@@ -38,32 +39,33 @@ class _Repeat(NamedTuple):
 
 
 class FpgaFrame:
-    """A frame is one job if its tensors lie one after another, or all need a copy anyway."""
+    """Implements `backend.Frame`.
+
+    A frame is one job if its tensors lie one after another, or all need a copy anyway.
+    """
 
     def __init__(self, kernel: Callable[[], YoloBox], place: Place, spec: FrameSpec) -> None:
         self._kernel, self._place, self._spec = kernel, place, spec
         self._plan = Plan(kernel(), spec)
+        self._one_image = FpgaFrame(kernel, place, spec.for_images(1)) if spec.images > 1 else None
+        self._detour: list[Step] = []  # These were the latest call's steps, if not the plan's.
         self._repeats: Recent[_Repeat] = Recent(self._plan.kernel.device)
-        self.again = self._repeats.again  # This is a call for tensors that it has had before.
+        self.again = self._repeats.again
 
     def __call__(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
         rows: list[Rows] | None = self.again(tensors, sizes)
-        if rows is None and (repeat := self._repeats.get(tensors)) is not None:
-            kernel, job, reader, same_sizes, placements = repeat
-            unchanged = sizes.tobytes() == same_sizes and kernel.placements == placements
-            if unchanged and not kernel.download.has_ended():
-                rows = kernel.run(job, reader)
-        if rows is not None:
-            return rows
-        with profiling.timed("cpu"):
-            plan = self._current_plan()
-            if plan.decode_obstacle:
-                profiling.count(cpu_finished=len(sizes))
-                return self._on_cpu(tensors, sizes)
-            return plan.kernel.within_memory(functools.partial(self._run, plan, tensors, sizes))
+        if rows is None:
+            with profiling.timed("cpu"):
+                rows = self._repeat(tensors, sizes) or self._anew(tensors, sizes)
+        return rows
 
     def steps(self) -> list[Step]:
-        return self._current_plan().steps(str(self._place))
+        plan = self._current_plan()
+        if self._detour:
+            return self._detour
+        if single := self._image_by_image(plan, ()):
+            return single._detour or single._plan.steps(str(self._place), "a job for each image")
+        return plan.steps(str(self._place))
 
     def candidates(self, tensors: Sequence[Array], sizes: Array, room: int) -> Candidates:
         """The candidates of anchored heads that are decoded for `sizes`, from a job a tile."""
@@ -71,36 +73,82 @@ class FpgaFrame:
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
     @functools.cached_property
-    def _on_cpu(self) -> Frame:
+    def _cpu_frame(self) -> Frame:
         return CpuBackend().prepare(self._spec)
 
     def _current_plan(self) -> Plan:
         """A download brings another kernel, which may have been built otherwise."""
         if (kernel := self._kernel()) is not self._plan.kernel:
-            self._plan = Plan(kernel, self._spec)
+            self._plan, self._detour = Plan(kernel, self._spec), []
         return self._plan
+
+    def _repeat(self, tensors: Sequence[Array], sizes: Array) -> list[Rows] | None:
+        """The rows from the job that these very tensors had before, if that still holds."""
+        if (repeat := self._repeats.get(tensors)) is None:
+            return None
+        kernel, job, reader, same_sizes, placements = repeat
+        if sizes.tobytes() != same_sizes or kernel.placements != placements:
+            return None
+        return None if kernel.download.has_ended() else kernel.run(job, reader)
+
+    def _anew(self, tensors: Sequence[Array], sizes: Array) -> list[Rows]:
+        plan, self._detour = self._current_plan(), []
+        if plan.decode_obstacle:
+            return self._on_cpu(tensors, sizes, plan.decode_obstacle)
+        if single := self._image_by_image(plan, tensors):
+            shares = [slice(image, image + 1) for image in range(len(sizes))]
+            return [single([x[share] for x in tensors], sizes[share])[0] for share in shares]
+        if self._one_image:
+            self._detour = plan.steps(str(self._place))
+        return plan.kernel.within_memory(functools.partial(self._run, plan, tensors, sizes))
+
+    def _image_by_image(self, plan: Plan, tensors: Sequence[Array]) -> FpgaFrame | None:
+        """The frame of one image, if a batch goes through that.
+
+        An image's tensors lie apart in a batch, so its job needs a copy of them. Anchored heads
+        that can be read in place are not worth one.
+        """
+        if (single := self._one_image) is None:
+            return None
+        selects = single._current_plan().selects and not any(map(plan.kernel.locate, tensors))
+        return single if selects or self._spec.levels else None
+
+    def _on_cpu(self, tensors: Sequence[Array], sizes: Array, why: str) -> list[Rows]:
+        self._detour = on_cpu(why)
+        profiling.count(cpu_finished=len(sizes))
+        return self._cpu_frame(tensors, sizes)
 
     def _run(self, plan: Plan, tensors: Sequence[Array], sizes: Array, room: int) -> list[Rows]:
         kernel, spec = plan.kernel, self._spec
-        source, in_place = _source(plan, tensors, room) if plan.slots else (None, False)
+        source, in_place = _source(plan, tensors, room, bool(spec.levels))
+        if source is None and spec.levels:
+            return self._on_cpu(tensors, sizes, f"a job can have {room:,} bytes, and needs more")
         if source is None:
             found = self.candidates(tensors, spec.decode_sizes(sizes), room)
+            if plan.slots:
+                why = "the tensors lie apart, or do not fit one transfer"
+                decode = Step("decode", str(self._place), f"several jobs, since {why}")
+                self._detour = [decode, Step("select", "cpu", SEVERAL_JOBS)]
             profiling.count(cpu_finished=len(sizes))
             return finish(found, sizes, spec)
         writes, reader = plan.for_photos(sizes)
-        job = kernel.record_job(plan.slots, writes, source, room)
+        job = kernel.record_job(plan.slots, writes, source, room, plan.selects)
         _log.debug("images %s, heads %s", sizes.tolist(), plan.slots)
+        rows: list[Rows] | None = kernel.run(job, reader)
+        if rows is None:
+            self._repeats.release()
+            why = f"over {WAITING_HITS:,} candidates of one level had to wait for their boxes"
+            return self._on_cpu(tensors, sizes, why)
         if in_place:
             repeat = _Repeat(kernel, job, reader, sizes.tobytes(), kernel.placements)
             self._repeats.put(tensors, repeat, kernel.shortcut(job, reader, repeat.sizes))
-        rows: list[Rows] = kernel.run(job, reader)
         return rows
 
     def _tile_by_tile(
         self, plan: Plan, tensors: Sequence[Array], sizes: Array, room: int
     ) -> Iterator[Candidates]:
         kernel, threshold = plan.kernel, self._spec.selection.score_threshold
-        for x, spec, (first, _) in zip(tensors, self._spec.heads, plan.heads, strict=True):
+        for x, spec, (first, _) in zip(tensors, self._spec.heads, plan.first_rows, strict=True):
             for tile, source in tiling.sources(kernel, x, spec, room, dense=False):
                 settings = head_settings(tiling.on_chip(kernel, spec), threshold, tile)
                 found = kernel.records([settings], source, sizes[tiling.slices(tile)[0]], room)
@@ -112,8 +160,15 @@ class FpgaFrame:
                 )
 
 
-def _source(plan: Plan, tensors: Sequence[Array], room: int) -> tuple[Span | None, bool]:
-    """The span of all the tensors, if one job can have them, and whether they lie there already."""
+def _source(
+    plan: Plan, tensors: Sequence[Array], room: int, only_whole: bool
+) -> tuple[Span | None, bool]:
+    """The span of all the tensors, if one job can have them, and whether they lie there already.
+
+    Tensors that lie apart on the device are copied together only if they can go `only_whole`.
+    """
+    if not plan.slots:
+        return None, False
     kernel = plan.kernel
     offsets, nbytes = head_offsets([x.nbytes for x in tensors], kernel.bus_bytes)
     spans = [None] if plan.rearranged else [kernel.locate(x) for x in tensors]
@@ -126,7 +181,7 @@ def _source(plan: Plan, tensors: Sequence[Array], room: int) -> tuple[Span | Non
         for span, at in zip(spans, offsets, strict=True)
     ):
         return first._replace(nbytes=nbytes) if nbytes <= kernel.max_transfer else None, True
-    if any(spans) or nbytes > min(room, tiling.STAGED_BATCH_BYTES):
+    if (any(spans) and not only_whole) or nbytes > min(room, tiling.STAGED_BATCH_BYTES):
         return None, False
 
     def fill(frame: Array) -> None:

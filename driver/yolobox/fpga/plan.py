@@ -7,60 +7,123 @@ import itertools
 import numpy as np
 
 from ..backend import Step
-from ..hw.settings import head_settings
-from ..hw.yolo_box import SLOTS, size_writes
-from ..spec import Array
+from ..hw import free_settings, grid_offsets, select_settings
+from ..hw.select import CANDIDATES
+from ..hw.settings import finds_best_class, head_settings
+from ..hw.yolo_box import SLOTS, selection_writes, size_writes, threshold_writes
+from ..spec import Array, HeadSpec
+from ..spec.codings import GridOffsets
 from ..spec.frame import FrameSpec
 from . import records, tiling
 from .job import Reader, Writes
-from .yolo_box import YoloBox
+from .yolo_box import Slots, YoloBox
+
+SEVERAL_JOBS = "the candidates come from several jobs"
 
 _KEPT_PHOTO_SIZES = 64
+_OLD_BITSTREAM = "the bitstream has yolo_box interface 1, without {}: build the overlay again"
 
 
 class Plan:
-    """All that holds for every frame of a spec on one kernel."""
+    """All that holds for every frame of a spec on one kernel.
+
+    The kernel selects, and decodes anchor-free heads, only in a job of one image. The plan of a
+    batch has no such job.
+    """
 
     def __init__(self, kernel: YoloBox, spec: FrameSpec) -> None:
         self.kernel, self._spec = kernel, spec
-        self.decode_obstacle = _decode_obstacle(spec)
         sent = [tiling.on_chip(kernel, head) for head in spec.heads]
         pairs = enumerate(zip(spec.heads, sent, strict=True))
         # These tensors are copied into another layout. Each has its own spec, then the kernel's.
         self.rearranged = {index: pair for index, pair in pairs if pair[0] is not pair[1]}
-        first_rows = itertools.accumulate((head.boxes for head in sent), initial=0)
-        # This has a row for each slot, as `records.reader` takes it.
-        self.heads = np.array(
-            [(at, h.cells) for at, h in zip(first_rows, sent, strict=False)], np.int64
-        )
-        one_job = (
-            not self.decode_obstacle and len(sent) <= SLOTS and all(map(tiling.fits_chip, sent))
-        )
-        threshold = spec.selection.score_threshold
-        self.slots = tuple(head_settings(head, threshold) for head in sent) if one_job else ()
+        self.first_rows = _first_rows(spec)
+        self.decode_obstacle = _decode_obstacle(kernel, spec)
+        # These are the settings of the frame as one job. There are none if it cannot be one.
+        self.slots = () if self.decode_obstacle else _slots(kernel, spec, sent)
+        self.select_obstacle = self.decode_obstacle or self._select_obstacle(sent)
+        self.selects = not self.select_obstacle
         self._photos: dict[bytes, tuple[Writes, Reader]] = {}
 
     def for_photos(self, sizes: Array) -> tuple[Writes, Reader]:
-        """The settings of a job that depend on the photos' sizes, and the reader of its records."""
+        """A job's settings beside its slots, for photos of `sizes`, and its records' reader."""
         if (key := sizes.tobytes()) not in self._photos:
             if len(self._photos) == _KEPT_PHOTO_SIZES:
                 self._photos.clear()
-            writes = size_writes(self._spec.decode_sizes(sizes).tolist())
-            self._photos[key] = tuple(writes), records.reader(self._spec, self.heads, sizes, False)
+            spec = self._spec
+            writes = size_writes(spec.decode_sizes(sizes).tolist())
+            if self.selects:
+                selection = select_settings.selection_settings(spec, *sizes[0].tolist())
+                writes += selection_writes(selection)
+                writes += threshold_writes(select_settings.class_thresholds(spec))
+            reader = records.reader(spec, self.first_rows, sizes, self.selects)
+            self._photos[key] = tuple(writes), reader
         return self._photos[key]
 
-    def steps(self, place: str) -> list[Step]:
+    def steps(self, place: str, job: str = "one job") -> list[Step]:
         if self.decode_obstacle:
-            return [Step(name, "cpu", self.decode_obstacle) for name in ("decode", "select")]
-        why = "one job" if self.slots else "a job for each tile, since the chip holds no more"
-        return [Step("decode", place, why), Step("select", "cpu", "it has no kernel")]
+            return on_cpu(self.decode_obstacle)
+        rearrange = Step("rearrange", "cpu", "the compact kernel takes NHWC, and no NCHW planes")
+        tiles = "a job for each tile, since the chip holds no more"
+        limit = f"up to {CANDIDATES:,} candidates an image; the CPU selects among more"
+        return [
+            *[rearrange] * bool(self.rearranged),
+            Step("decode", place, job if self.slots else tiles),
+            Step("select", place if self.selects else "cpu", self.select_obstacle or limit),
+        ]
+
+    def _select_obstacle(self, sent: list[HeadSpec]) -> str | None:
+        spec = self._spec
+        if self.kernel.version < 2:
+            return _OLD_BITSTREAM.format("selection")
+        if why := select_settings.obstacle(spec):
+            return why
+        if not spec.selection.multi_label and not all(map(finds_best_class, sent)):
+            return "the chip finds a cell's best class only in int8 or uint8 heads, and not in NCHW"
+        if spec.images > 1:
+            return "a batch that is read in place is one job, and the chip selects in one image"
+        return None if self.slots else SEVERAL_JOBS
 
 
-def _decode_obstacle(spec: FrameSpec) -> str | None:
+def on_cpu(why: str) -> list[Step]:
+    return [Step(name, "cpu", why) for name in ("decode", "select")]
+
+
+def _decode_obstacle(kernel: YoloBox, spec: FrameSpec) -> str | None:
     if spec.levels:
-        return "the kernel decodes only heads with anchors"
+        why = (grid_offsets if _has_grid_offsets(spec) else free_settings).obstacle(spec)
+        return why or (_OLD_BITSTREAM.format("anchor-free heads") if kernel.version < 2 else None)
     if any(head.activated for head in spec.heads):
-        return "the kernel takes logits, and these heads are activated"
-    if any(head.zero_point or head.unsigned for head in spec.heads):
-        return "the kernel takes no zero points and no uint8"
+        return "the chip takes logits, and these heads are activated"
+    if kernel.version < 2 and any(head.zero_point or head.unsigned for head in spec.heads):
+        return _OLD_BITSTREAM.format("zero points and uint8")
     return None
+
+
+def _has_grid_offsets(spec: FrameSpec) -> bool:
+    return isinstance(spec.levels[0].coding, GridOffsets)
+
+
+def _slots(kernel: YoloBox, spec: FrameSpec, sent: list[HeadSpec]) -> Slots:
+    if spec.levels and spec.images > 1:
+        return ()
+    if spec.levels and _has_grid_offsets(spec):
+        return tuple(grid_offsets.slots(spec))
+    if spec.levels:
+        return tuple(free_settings.slots(spec))
+    if len(sent) > SLOTS or not all(map(tiling.fits_chip, sent)):
+        return ()
+    wanted = spec.selection
+    best = kernel.version >= 2 and not wanted.multi_label and all(map(finds_best_class, sent))
+    return tuple(head_settings(head, wanted.score_threshold, None, best) for head in sent)
+
+
+def _first_rows(spec: FrameSpec) -> Array:
+    """For each tensor, the number of its first box and its count of cells."""
+    owners = [(index, head.boxes, head.cells) for index, head in enumerate(spec.heads)]
+    owners += [(level.classes.tensor, level.cells, level.cells) for level in spec.levels]
+    table = np.zeros((len(spec.inputs), 2), np.int64)
+    firsts = itertools.accumulate((boxes for _, boxes, _ in owners), initial=0)
+    for (index, _, cells), first in zip(owners, firsts, strict=False):
+        table[index] = first, cells
+    return table

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..golden import kernel as model
 from ..hw.control import TRAILER, KernelId
+from ..hw.free import FreeSettings
 from ..hw.settings import head_settings
 from ..hw.streams import dense_floats, dense_views
 from ..hw.yolo_box import INTERFACE_VERSION, RECORD, REGISTERS, SLOTS, HeadSettings, size_writes
@@ -20,6 +21,8 @@ from .job import Job, Trial, Writes
 from .kernel import StreamKernel
 
 _log = logging.getLogger(__name__)
+
+Slots = tuple[HeadSettings, ...] | tuple[FreeSettings, ...]  # A job has one for each tensor.
 
 _PACKET_RECORDS = 8192  # Real frames give a few hundred. More take further packets.
 
@@ -38,7 +41,7 @@ class YoloBox(StreamKernel):
         self.source = Staging(self.device)  # This is for input that cannot be read in place.
         self._dense_targets = [Staging(self.device, for_results=True) for _ in range(2)]
         self._record_target = UncachedStaging(self.device)
-        self._slots: list[HeadSettings | None] = [None] * SLOTS  # Each head was sent here last.
+        self._slots: list[object] = [None] * SLOTS  # Each head was sent here last.
         self.placements = 0  # This many heads have been given a slot. The slots form a ring.
 
     def trial(self) -> Trial:
@@ -55,7 +58,9 @@ class YoloBox(StreamKernel):
         """Views of result buffer 0 or 1, as `dense_views` gives them."""
         nbytes = 4 * dense_floats(head.slot, self.bus_bytes)
         target = self._dense_targets[buffer].reserve(nbytes + TRAILER.itemsize)
-        self.run(Job((*self._place((head,)), *self._sizes(sizes, [head])), source, target, nbytes))
+        self.run(
+            Job((*self._place((head,), False), *self._sizes(sizes, [head])), source, target, nbytes)
+        )
         return dense_views(target.array[:nbytes].view(np.float32), head.slot, self.bus_bytes)
 
     def records(
@@ -66,19 +71,19 @@ class YoloBox(StreamKernel):
         return np.frombuffer(self.run(job), RECORD)
 
     def record_job(
-        self, heads: tuple[HeadSettings, ...], writes: Writes, source: Span, room: int
+        self, heads: Slots, writes: Writes, source: Span, room: int, selects: bool = False
     ) -> Job:
         """A job with these further writes. Its records come in packets of up to `room` bytes."""
         count = min(_PACKET_RECORDS, max((room - TRAILER.itemsize) // RECORD.itemsize, 1))
         target = self._record_target.reserve(count * RECORD.itemsize + TRAILER.itemsize)
-        writes = (*self._place(heads), *writes, (REGISTERS["packet_records"], count))
+        writes = (*self._place(heads, selects), *writes, (REGISTERS["packet_records"], count))
         return Job(writes, source, target, record_bytes=RECORD.itemsize)
 
     def _sizes(self, sizes: Array, heads: Sequence[HeadSettings]) -> Writes:
         _log.debug("images %s, heads %s", sizes.tolist(), heads)
         return tuple(size_writes(sizes.tolist()))
 
-    def _place(self, heads: tuple[HeadSettings, ...]) -> Writes:
+    def _place(self, heads: Slots, selects: bool) -> Writes:
         """The writes that put heads in a row of slots. Those that take turns stay on chip."""
         ring = tuple(self._slots) * 2
         held = (n for n in range(SLOTS) if ring[n : n + len(heads)] == heads)
@@ -87,11 +92,13 @@ class YoloBox(StreamKernel):
             for head in heads:
                 self._slots[self.placements % SLOTS] = head
                 self.placements += 1
-        return _slots(heads, first)
+        if self.version < 2:
+            return _slots(heads, first)
+        return (*_slots(heads, first), (REGISTERS["selects"], int(selects)))
 
 
 @functools.lru_cache(maxsize=256)
-def _slots(heads: tuple[HeadSettings, ...], first: int) -> Writes:
+def _slots(heads: tuple[HeadSettings | FreeSettings, ...], first: int) -> Writes:
     return (
         *(write for n, head in enumerate(heads, first) for write in head.writes(n % SLOTS)),
         (REGISTERS["first_slot"], first),

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..cpu.nms import finish
 from ..golden import kernel as golden_kernel
 from ..golden import resize as golden_resize
+from ..hw import select_settings
 from ..hw.control import TRAILER
 from ..hw.yolo_box import RECORD
 from ..native import extension
@@ -21,6 +23,9 @@ from ..spec.frame import FrameSpec, Rows
 from ..spec.selection import Selection
 from . import accuracy, jobs, model
 from .jobs import Head
+
+if TYPE_CHECKING:
+    from ..fpga.yolo_box import YoloBox
 
 _THRESHOLD = 0.25
 _KEEP_ALL = Selection("multiclass", _THRESHOLD, -1, -1, nms_threshold=np.inf)
@@ -44,6 +49,13 @@ def checks(place: Place) -> dict[str, Callable[[], None]]:
         found["yolo_box softplus and exp2"] = lambda: _heads(place, [jobs.table_sweep()])
         if not is_cpu_place(place):
             found["yolo_box class cut-off"] = lambda: _cutoff(place)
+            stages = {
+                "zero points and best class": jobs.quantised_frames,
+                "anchor-free heads": jobs.anchor_free_frames,
+                "selection": jobs.selections,
+            }
+            for name, frames in stages.items() if _yolo_box(place).version >= 2 else ():
+                found[f"yolo_box {name}"] = functools.partial(_whole_frames, place, frames)
     if "resize" in kernels:
         for name, channels in (("grey", 1), ("RGB", 3), ("RGBA", 4)):
             found[f"resize {name}"] = functools.partial(_resize, place, channels)
@@ -121,11 +133,38 @@ def _dense(place: Place, head: Head) -> tuple[Array, Array]:
     return got
 
 
-def _cutoff(place: Place) -> None:
+def _yolo_box(place: Place) -> YoloBox:
     from ..fpga.overlay import open_overlay
     from ..fpga.yolo_box import YoloBox
 
-    kernel = open_overlay(place).kernel(YoloBox)
+    return open_overlay(place).kernel(YoloBox)
+
+
+def _whole_frames(place: Place, frames: Callable[[], Iterable[jobs.Frame]]) -> None:
+    """Frames that the kernel decodes and selects, against the model's records."""
+    from ..fpga.plan import Plan
+
+    for tensors, sizes, spec in frames():
+        plan = Plan(_yolo_box(place), spec)
+        selection = select_settings.selection_settings(spec, *sizes[0].tolist())
+        (packet,) = golden_kernel.run_job(
+            plan.slots,
+            tensors,
+            spec.decode_sizes(sizes),
+            plan.kernel.bus_bytes,
+            selection=selection,
+            thresholds=select_settings.class_thresholds(spec),
+        )
+        status = int(np.frombuffer(packet[-TRAILER.itemsize :], TRAILER)["status"][0])
+        want = plan.for_photos(sizes)[1](packet[: -TRAILER.itemsize], status)
+        assert want and len(want[0].row), "a job with no rows checks nothing"
+        (got,) = prepare_frame(open_backend(place), spec)(tensors, sizes)
+        for name, ours, theirs in zip(Rows._fields, got, want[0], strict=True):
+            _compare(f"rows' {name}", ours, theirs, spec)
+
+
+def _cutoff(place: Place) -> None:
+    kernel = _yolo_box(place)
     for (x, sizes, spec), settings in jobs.cutoff_sweep():
         (packet,) = golden_kernel.run_job([settings], [x], sizes, kernel.bus_bytes)
         want = np.frombuffer(packet[: -TRAILER.itemsize], RECORD)

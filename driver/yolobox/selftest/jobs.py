@@ -6,15 +6,20 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..hw.select import CANDIDATES
 from ..hw.settings import head_settings
 from ..hw.tables import CUTOFF, SOFTPLUS
 from ..hw.yolo_box import FLOAT_KEY_STEP, PLANE_CELLS, HeadSettings
 from ..spec import BOX_FIELDS, Array, HeadSpec, Layout
+from ..spec.codings import Coding, Distances, GridOffsets
+from ..spec.frame import FrameSpec
+from ..spec.levels import Level, Part, TensorSpec
 from ..spec.resize import Bars, ResizeSpec
+from ..spec.selection import Selection
 
 _ANCHORS = ((10.0, 13.0), (62.0, 45.0), (373.0, 326.0))
 _SIZES = np.array([[427, 640], [1080, 1921]], np.int32)
@@ -27,6 +32,12 @@ class Head(NamedTuple):
     x: Array
     sizes: Array
     spec: HeadSpec
+
+
+class Frame(NamedTuple):
+    tensors: list[Array]
+    sizes: Array
+    spec: FrameSpec
 
 
 def modes(layout: Layout, int8: bool) -> Iterator[Head]:
@@ -90,6 +101,63 @@ def cutoff_sweep() -> Iterator[tuple[Head, HeadSettings]]:
         yield Head(x, _SIZES[:1], spec), dataclasses.replace(settings, slot=slot)
 
 
+def quantised_frames() -> Iterator[Frame]:
+    """Anchored heads of bytes with a zero point, for every class and for the best one."""
+    rng = np.random.RandomState(12)
+    for unsigned, multi_label in itertools.product((False, True), repeat=2):
+        head = HeadSpec(1, 5, 7, _ANCHORS, 21, 0.125, 16, layout=Layout.NHWC, input_scale=0.0625)
+        head = dataclasses.replace(head, zero_point=37 + 128 * unsigned, unsigned=unsigned)
+        selection = Selection("none", keep_top_k=-1, multi_label=multi_label)
+        yield _random_frame(rng, FrameSpec((head,), selection))
+
+
+def anchor_free_frames() -> Iterator[Frame]:
+    """Two levels of each coding, joined and split, in signed and unsigned bytes."""
+    rng, classes = np.random.RandomState(13), 21
+    forms: list[tuple[Coding, bool]] = [(GridOffsets(), False)]
+    forms += [(Distances(bins), split) for bins in (1, 8, 16, 17) for split in (False, True)]
+    for number, (coding, split) in enumerate(forms):
+        kind, zero = ("u1", 200) if number % 3 == 1 else ("i1", 72)
+        extra = isinstance(coding, GridOffsets)  # Its objectness follows the box.
+        widths = [classes, coding.channels] if split else [coding.channels + extra + classes]
+        levels, tensors = [], list[TensorSpec]()
+        for rows, cols, stride in ((6, 10, 8), (3, 5, 16)):
+            at = len(tensors)
+            tensors += [
+                TensorSpec((1, rows, cols, n), True, np.dtype(kind), 0.03125, zero) for n in widths
+            ]
+            box, scores = (
+                Part(at + split, 0, coding.channels),
+                Part(at, widths[0] - classes, classes),
+            )
+            objectness = Part(at, BOX_FIELDS, 1) if extra else None
+            levels.append(Level(coding, rows, cols, stride, box, scores, objectness))
+        selection = Selection(
+            "none", keep_top_k=-1, rules="ultralytics", multi_label=number % 4 < 2
+        )
+        spec = FrameSpec((), selection, (80, 48), True, True, (*levels,), (*tensors,), classes)
+        yield _random_frame(rng, spec)
+
+
+def selections() -> Iterator[Frame]:
+    """Each rule of the selection among many equal scores, then a full stage, and one too many."""
+    rng, plain = np.random.RandomState(14), Selection(score_threshold=0.125, keep_top_k=-1)
+    head = HeadSpec(1, 8, 8, _ANCHORS, 5, 0.0, 16, False, layout=Layout.NHWC, input_scale=0.5)
+    changes: list[dict[str, Any]] = [
+        {},
+        {"agnostic": True, "normalized": False, "keep_top_k": 9},
+        {"rules": "ultralytics", "max_candidates": 150, "nms_top_k": 20},
+        {"class_thresholds": (0.125, math.inf, 0.5, 0.125, 0.75)},
+    ]
+    for change in changes:
+        spec = FrameSpec((head,), dataclasses.replace(plain, **change), (128, 128), True)
+        yield Frame([rng.randint(-4, 4, head.shape, np.int8)], _SIZES[:1], spec)
+    for count in (CANDIDATES, CANDIDATES + 1):
+        head = dataclasses.replace(head, rows=1, cols=count, anchors=_ANCHORS[:1], class_num=1)
+        x = rng.randint(0, 4, head.shape, np.int8)
+        yield Frame([x], _SIZES[:1], FrameSpec((head,), dataclasses.replace(plain, nms_top_k=-1)))
+
+
 def images(channels: int) -> Iterator[tuple[Array, ResizeSpec]]:
     """Enlargements, reductions and the longest sides, with and without the colour options."""
     rng = np.random.RandomState(8 + channels)
@@ -103,6 +171,11 @@ def images(channels: int) -> Iterator[tuple[Array, ResizeSpec]]:
         yield image, spec
         if recoloured and max(target) < 100:  # The bars' colour repeats across whole beats.
             yield image, dataclasses.replace(spec, bars=Bars(3, 2, 5, 1, 114))
+
+
+def _random_frame(rng: np.random.RandomState, spec: FrameSpec) -> Frame:
+    tensors = [rng.randint(0, 256, x.shape, np.uint8).view(x.dtype) for x in spec.inputs]
+    return Frame(tensors, _SIZES[:1], spec)
 
 
 def _random_head(rng: np.random.RandomState, spec: HeadSpec) -> Head:

@@ -1,0 +1,200 @@
+"""Frames that the fabric finishes, and those that it leaves to the CPU with the same result."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+import yolobox as yb
+from faults import rig
+from released import release
+from yolobox import boards
+from yolobox.fpga.overlay import open_overlay
+from yolobox.fpga.pynq_api import allocate
+from yolobox.fpga.yolo_box import YoloBox
+from yolobox.hw import select_settings
+from yolobox.selftest.checks import checks
+from yolobox.sim.design import KERNELS
+from yolobox.sim.device import SimDevice
+
+SCALE, PHOTO = 0.25, (300, 500)
+TINY = [(1, 4, 4, 255), (1, 8, 8, 255)]
+V8 = [(1, side, side, 144) for side in (16, 8, 4)]
+V8_SPLIT = [(*shape[:3], width) for shape in V8 for width in (64, 80)]
+YOLOX = [(1, side, side, 85) for side in (32, 16, 8)]
+FORMS = [("yolov3-tiny", TINY), ("yolov8", V8), ("yolov8", V8_SPLIT), ("yolox", YOLOX)]
+
+
+def make(name, place, **options):
+    usual = {"input_scale": SCALE, "data_format": "NHWC", "letterbox": True}
+    return yb.Postprocessor.from_preset(name, place=place, **{**usual, **options})
+
+
+def noise(shapes, images=1, seed=0):
+    rng = np.random.default_rng(seed)
+    return [rng.normal(-11, 4.5, (images, *shape[1:])).astype(np.int8) for shape in shapes]
+
+
+def held(post, tensors):
+    buffers = post.input_buffers([x.shape for x in tensors])
+    for buffer, x in zip(buffers, tensors, strict=True):
+        buffer[...] = x
+    return buffers
+
+
+def run(post, tensors):
+    """The detections as lists, the profile, and where `describe` says that each step runs."""
+    with yb.profile() as p:
+        images = post(tensors, PHOTO)
+    rows = [np.c_[each.class_id, each.confidence, each.xyxy].tolist() for each in images]
+    steps = [line.split()[:2] for line in post.describe().splitlines()[1:]]
+    return rows, p, {name: where.split(":")[0] for name, where in steps}
+
+
+def assert_as_on_the_cpu(rows, name, tensors, **options):
+    for ours, theirs in zip(rows, run(make(name, "cpu", **options), tensors)[0], strict=True):
+        assert len(ours) == len(theirs) > 0
+        # Scores that are nearly equal may change places.
+        ours, theirs = (np.array(sorted(x, key=lambda row: row[0])) for x in (ours, theirs))
+        nearest = np.abs(ours[:, None] - theirs).max(2)
+        assert max(nearest.min(0).max(), nearest.min(1).max()) < 0.5
+        np.testing.assert_allclose(np.sort(ours[:, 1]), np.sort(theirs[:, 1]), rtol=1e-3)
+
+
+@pytest.mark.parametrize(("name", "shapes"), FORMS)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"multi_label": True, "agnostic": True, "keep_top_k": 7}, {"classes": range(0, 80, 2)}],
+    ids=["usual", "agnostic", "classes"],
+)
+def test_the_chip_selects_what_the_cpu_would(name, shapes, options, place, monkeypatch):
+    tensors, options = noise(shapes), {"conf": 0.4 if name == "yolov8" else 0.1, **options}
+    post = make(name, place, **options)
+    for given in (tensors, held(post, tensors)):
+        rows, p, steps = run(post, given)
+        assert (steps, p.cpu_finished) == ({"decode": "sim", "select": "sim"}, 0)
+        assert p.bytes_out == 32 * len(rows[0]) + 16
+    assert (p.register_writes, p.register_reads, p.copied_bytes) == (5, 1, p.bytes_out - 16)
+    monkeypatch.setattr(select_settings, "obstacle", lambda spec: "a test")
+    again, p, steps = run(make(name, place, **options), tensors)
+    assert (steps["select"], p.cpu_finished) == ("cpu", 1)
+    assert rows == again and len(rows[0]) > 2
+
+
+@pytest.mark.parametrize(("count", "on_cpu"), [(2048, 0), (2049, 1)])
+@pytest.mark.parametrize("split", [False, True])
+def test_one_candidate_too_many(count, on_cpu, split, place):
+    shapes = [(1, side, side, 144) for side in (48, 24, 12)]
+    tensors = [np.full(shape, -100, np.int8) for shape in shapes]
+    cells = tensors[0].reshape(-1, 144)
+    cells[:count, 64] = np.random.default_rng(1).integers(0, 20, count)
+    cells[:, 2:64:16] = 0  # Each box reaches two cells, and its neighbour's IoU is 0.6.
+    if split:
+        tensors = [part.copy() for x in tensors for part in (x[..., :64], x[..., 64:])]
+    options = {"nms_threshold": 0.5, "keep_top_k": 50}
+    post = make("yolov8", place, **options)
+    buffers = held(post, tensors)
+    for _ in range(2):
+        rows, p, steps = run(post, buffers)
+        assert p.cpu_finished == on_cpu
+        assert steps["decode"] == ("cpu" if split and on_cpu else "sim")
+        assert_as_on_the_cpu(rows, "yolov8", tensors, **options)
+    assert "2,048 candidates" in post.describe()
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes", "options", "decode", "why"),
+    [
+        ("yolov3-tiny", TINY, {"nms": "matrix"}, "sim", "matrix NMS"),
+        ("yolov8", V8, {"nms": "matrix"}, "sim", "matrix NMS"),
+        ("yolov3-tiny", TINY, {"multi_label": False, "input_scale": None}, "sim", "best class"),
+        ("yolov8", V8, {"input_scale": None}, "cpu", "int8 or uint8"),
+    ],
+)
+def test_what_the_chip_lacks_runs_on_the_cpu_and_says_so(name, shapes, options, decode, why):
+    tensors, options = noise(shapes), {"conf": 0.2, **options}
+    if "input_scale" in options:
+        tensors = [x * np.float32(SCALE) for x in tensors]
+    post = make(name, "sim", **options)
+    rows, p, steps = run(post, tensors)
+    assert (steps, p.cpu_finished) == ({"decode": decode, "select": "cpu"}, 1)
+    assert why in post.describe() and (p.cycles is None) == (decode == "cpu")
+    assert_as_on_the_cpu(rows, name, tensors, **options)
+
+
+@pytest.mark.parametrize(("name", "shapes"), FORMS)
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_batch_equals_its_images(name, shapes, in_place, place):
+    tensors, post = noise(shapes, 3), make(name, place, conf=0.1)
+    expected = [run(post, [x[n : n + 1] for x in tensors])[0][0] for n in range(3)]
+    rows, p, steps = run(post, held(post, tensors) if in_place else tensors)
+    assert rows == expected
+    one_job = in_place and shapes is TINY
+    assert (steps["select"], p.cpu_finished) == (("cpu", 3) if one_job else ("sim", 0))
+    assert (p.copied_bytes < p.bytes_in) == one_job
+
+
+@pytest.mark.parametrize(("name", "shapes"), FORMS[:2])
+def test_tensors_in_buffers_of_their_own(name, shapes, place, kernel):
+    tensors, post = noise(shapes), make(name, place, conf=0.1)
+    buffers = [allocate(x.shape, x.dtype, target=kernel.device) for x in tensors]
+    for buffer, x in zip(buffers, tensors, strict=True):
+        buffer[...] = x
+    rows, p, steps = run(post, buffers)
+    assert (steps["select"], p.cpu_finished) == (("cpu", 1) if shapes is TINY else ("sim", 0))
+    assert (rows, "sim") == (run(post, tensors)[0], run(post, tensors)[2]["select"])
+
+
+def test_anchor_free_heads_beyond_one_transfer():
+    place, tensors = yb.attach(rig.load(rig.new_device(dma_length_bits=14))), noise(V8)
+    post = make("yolov8", place)
+    rows, p, steps = run(post, tensors)
+    assert (steps["decode"], p.cpu_finished) == ("cpu", 1) and "16,383 bytes" in post.describe()
+    assert_as_on_the_cpu(rows, "yolov8", tensors)
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_yolov8_at_640_keeps_to_the_cycle_rule(split):
+    rng = np.random.default_rng(2)
+    tensors = [rng.integers(-60, -20, (1, side, side, 144), np.int8) for side in (80, 40, 20)]
+    for x in tensors:
+        x[0, 3:9, 5:10, 64 + 17] = rng.integers(0, 12, (6, 5))
+    if split:
+        tensors = [part.copy() for x in tensors for part in (x[..., :64], x[..., 64:])]
+    rows, p, _ = run(make("yolov8", "sim:kv260"), tensors)
+    print(f"{p.cycles:,} cycles for {p.bytes_in // 16:,} beats and {len(rows[0])} rows")
+    assert p.cycles <= min(1.10 * p.bytes_in / 16 + 300 * len(tensors) + 500 + 48 * 90, 88_000)
+    assert len(rows[0]) > 3 and p.bytes_out <= 48 * len(rows[0]) + 256
+
+
+def test_the_compact_build_gets_nchw_heads_rearranged():
+    tensors = [x.transpose(0, 3, 1, 2).copy() for x in noise(TINY)]
+    posts = [
+        make("yolov3-tiny", at, data_format="NCHW", conf=0.1) for at in ("sim", "sim:kv260-compact")
+    ]
+    for post in posts:
+        rows, _, steps = run(post, held(post, tensors))
+        assert rows == run(posts[0], tensors)[0] and len(rows[0]) > 2
+    assert steps == {"rearrange": "cpu", "decode": "sim", "select": "sim"}
+    arguments = tensors[1], [PHOTO], [5, 7, 9, 11, 13, 15], 80, 0.01, 8
+    full, compact = (yb.yolo_box(*arguments, input_scale=SCALE, place=post.place) for post in posts)
+    assert all(map(np.array_equal, full, compact))
+
+
+@pytest.mark.slow
+def test_a_bitstream_of_the_first_release_does_all_that_it_could(tmp_path):
+    rtl = release.unpack(tmp_path) / "vivado/rtl"
+    designs = [dataclasses.replace(design, folder=rtl) for design in KERNELS]
+    place = yb.attach(rig.load(SimDevice(boards.load("kv260"), designs, tag="sim:old")))
+    assert open_overlay(place).kernel(YoloBox).version == 1
+    for check in checks(place).values():
+        check()
+    tensors = noise(TINY)
+    for options in ({}, {"multi_label": False}, {"zero_point": -3}):
+        post = make("yolov3-tiny", place, conf=0.1, **options)
+        rows, _, steps = run(post, tensors)
+        assert steps["decode"] == ("cpu" if "zero_point" in options else "attached")
+        assert steps["select"] == "cpu" and "interface 1" in post.describe()
+        assert_as_on_the_cpu(rows, "yolov3-tiny", tensors, conf=0.1, **options)
+    assert_as_on_the_cpu(run(make("yolov8", place), noise(V8))[0], "yolov8", noise(V8))
+    assert not place.device.hazards
