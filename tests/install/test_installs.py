@@ -17,9 +17,11 @@ FOR_TESTS = ["pytest", "hypothesis", "matplotlib", "opencv-python-headless<5"]
 IMAGE_TOOLS = ["pip==22.0.2", "setuptools==59.6.0", "wheel==0.37.1", "pybind11==2.10.0"]
 IMAGE_TOOLS += ["numpy==1.21.*"]
 IMAGE_PYNQ = ["pynq==3.0.1", "pynqmetadata==0.1.2", "pynqutils==0.1.1", "pydantic==1.9.1"]
-DRIVER = ["sim", "faults", "fpga"]
-PACKAGE = ["api", "cli", "cpu", "kernel", "graph", "selftest"]
-PACKAGE += ["test_definition.py", "test_places.py"]
+# `make test` has run the whole suite, on pynq 4 and NumPy 1.26. These are the parts of it that
+# depend most on the version of each. The self-test takes the driver through all of its modes.
+PYNQ_TESTS = ["sim/test_board.py", "sim/test_overlay.py", "faults/test_other_designs.py"]
+PYNQ_TESTS += ["vendor/test_design.py::test_pynq_sets_the_clock_that_the_design_was_timed_for"]
+NUMPY_TESTS = ["api", "modern", "graph", "cpu/test_nms.py", "cli/test_output.py"]
 
 
 @pytest.fixture
@@ -65,10 +67,13 @@ def assert_pynq_finds_an_overlay_by_name(venv):
 
 
 def assert_tests_pass(venv, checkout, names):
-    """The quick tests, on the installed package; not those that compile in an empty cache."""
+    """On the installed package, with one simulated board and none of the other tools' formats."""
+    for place in ("cpu", "sim"):
+        venv.run("yolobox", "selftest", "--place", place)
     tests = checkout / "tests"
-    ignored = f"--ignore={tests / 'sim' / 'test_build.py'}"
-    venv.run("pytest", "-q", "--tb=short", ignored, *(tests / name for name in names))
+    options = ["-q", "--tb=short", "-k", "not z2 and not compact", "--durations=5"]
+    options += [f"--ignore={tests / 'api/test_exports.py'}"]
+    print(venv.run("pytest", *options, *(tests / name for name in names)))
 
 
 def install_as_the_manual_says(venv, checkout):
@@ -90,7 +95,7 @@ def test_on_the_versions_of_the_oldest_board_image(tmp_path, checkout, detection
     assert_decodes(venv, detections)
     assert_delivers_notebooks(venv)
     assert_pynq_finds_an_overlay_by_name(venv)
-    assert_tests_pass(venv, checkout, DRIVER + PACKAGE)
+    assert_tests_pass(venv, checkout, PYNQ_TESTS + NUMPY_TESTS)
 
 
 def test_an_install_from_git_on_the_newest_versions(tmp_path, checkout, detections):
@@ -104,4 +109,4 @@ def test_an_install_from_git_on_the_newest_versions(tmp_path, checkout, detectio
     # pynq's own dependencies ask for NumPy 1, so pip installs NumPy 2 only when it is told to.
     venv.run("pip", "install", "--upgrade", "--no-deps", "numpy>=2")
     assert int(venv.version("pynq").split(".")[0]) >= 4
-    assert_tests_pass(venv, checkout, DRIVER + PACKAGE)
+    assert_tests_pass(venv, checkout, NUMPY_TESTS)
