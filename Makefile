@@ -56,10 +56,10 @@ lint: install ## Run ruff, mypy, import-linter and Verilator's lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	for list in $(KERNEL_LISTS); do for bits in 64 128; do \
+	for list in $(KERNEL_LISTS); do for bits in 64 128; do for compact in 0 1; do \
 	  $(BIN)/python -m yolobox.sim.toolchain verilator --lint-only -Wall -F $$list \
-	    --top-module $$(basename $$list .f) -GBUS_BITS=$$bits --quiet || exit 1; \
-	done; done
+	    --top-module $$(basename $$list .f) -GBUS_BITS=$$bits -GCOMPACT=1\'b$$compact --quiet || exit 1; \
+	done; done; done
 
 csim: install ## Compile the HLS C++ with g++, and check it against the bit-true model
 	$(PYTEST) tests/csim
@@ -69,8 +69,8 @@ cosim: $(or $(wildcard .venv/installed),.venv/installed-cosim) ## Check the RTL 
 	@$(BIN)/python scripts/cosim.py --test="$$TEST" --waves="$$WAVES" --seed="$$SEED" \
 	  --junit="$$JUNIT" --recording="$$RECORDING" --rtl="$$RTL"
 
-synth: install ## Map the kernels with Yosys, print their size and depth, and fail above a cap
-	$(BIN)/python scripts/synth.py
+synth: install ## Map the kernels with Yosys, print their size and depth, and fail above a cap: [PROFILE=]
+	$(BIN)/python scripts/synth.py $${PROFILE:+"--profile=$$PROFILE"}
 
 bench: install ## Time the CPU and the simulated board beside other libraries; draw build/bench.png
 	mkdir -p build

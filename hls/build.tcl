@@ -9,6 +9,9 @@ if {[catch {
     set kernel $env(YOLOBOX_KERNEL)
     # No -I: tb/gcc holds stand-ins for Vitis's own headers, and must stay out of its sight.
     set flags "-std=c++14 -DBUS_BITS=$bus_bits"
+    if {$env(YOLOBOX_PROFILE) eq "compact"} {
+        append flags " -DCOMPACT=1"
+    }
 
     open_project -reset $kernel
     add_files $folder/$kernel/$kernel.cpp -cflags $flags

@@ -20,7 +20,7 @@ def build_ip(
     """Make the Vitis project `folder/kernel`, print its figures, and return its exported IP."""
     jobs, log = folder / f"{kernel}.jobs", folder / f"{kernel}.log"
     sys.path.insert(1, str(ROOT / "tests"))  # The testbenches' jobs are made there.
-    importlib.import_module("vendor.jobs").write(kernel, board.bus_bytes, jobs)
+    importlib.import_module("vendor.jobs").write(kernel, board.bus_bytes, jobs, board.compact)
     settings = vendor_tools.settings(board, mhz) | {"KERNEL": kernel, "JOBS": jobs}
     vendor_tools.run(launcher, "hls/build.tcl", log, settings | {"COSIM": int(cosim)})
 
@@ -41,7 +41,7 @@ def build_ip(
 
 
 def build(options: argparse.Namespace) -> None:
-    board = vendor_tools.parse_board(options.board or "kv260")
+    board = vendor_tools.parse_board(options.board or "kv260", options.profile)
     mhz = vendor_tools.parse_clock(options.clock_mhz, board)
     known = vendor_tools.kernels()
     if options.kernel not in ("", *known):
@@ -57,4 +57,4 @@ def build(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(vendor_tools.main("hls", ["board", "kernel", "clock-mhz"], build))
+    sys.exit(vendor_tools.main("hls", ["board", "kernel", "profile", "clock-mhz"], build))

@@ -30,7 +30,7 @@ def publish(bitstream: bytes, hwh: bytes, target: Path) -> None:
 
 def build(options: argparse.Namespace) -> None:
     """A failure leaves overlay/ as it was."""
-    board = vendor_tools.parse_board(options.board)
+    board = vendor_tools.parse_board(options.board, options.profile)
     mhz = vendor_tools.parse_clock(options.clock_mhz, board)
     route = options.kernels.lower() or "rtl"
     if route not in ("rtl", "hls"):
@@ -62,4 +62,4 @@ def build(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(vendor_tools.main("overlay", ["board", "kernels", "clock-mhz"], build))
+    sys.exit(vendor_tools.main("overlay", ["board", "kernels", "profile", "clock-mhz"], build))

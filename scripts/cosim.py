@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import os
 import re
 import shutil
@@ -12,7 +13,6 @@ from pathlib import Path
 
 import rtl_coverage
 from yolobox.errors import Error, ParamError
-from yolobox.models import recording
 
 ROOT = Path(__file__).resolve().parents[1]
 OUTPUT = Path("build/cosim")
@@ -31,7 +31,8 @@ def environment(options: argparse.Namespace) -> dict[str, str]:
     if options.junit and Path(options.junit).is_dir():
         raise ParamError(f"JUNIT must name a file, but {options.junit} is a folder")
     if options.recording:
-        recording.load(options.recording)
+        sys.path.insert(1, str(ROOT / "tests"))
+        list(importlib.import_module("benches.recording_jobs").frames_of(options.recording))
     settings = {
         "SEED": options.seed,
         "WAVES": options.waves.strip("0"),

@@ -21,11 +21,14 @@ MIN_CLOCK_MHZ = 10
 _HINT = "source settings64.sh from its installation (2024.1 is the reference)"
 
 
-def parse_board(name: str) -> boards.Board:
+def parse_board(name: str, profile: str) -> boards.Board:
+    suffixes = {"": "", "full": "", "compact": boards.COMPACT}
+    if profile.lower() not in suffixes:
+        raise BuildError(f"PROFILE must be full or compact, not {profile!r}")
     if name.lower() not in boards.names():
         given = f", not {name!r}" if name else ""
         raise BuildError(f"BOARD must be one of {', '.join(boards.names())}{given}")
-    return boards.load(name.lower())
+    return boards.load(name.lower() + suffixes[profile.lower()])
 
 
 def parse_clock(text: str, board: boards.Board) -> float:
@@ -41,7 +44,11 @@ def parse_clock(text: str, board: boards.Board) -> float:
 
 def settings(board: boards.Board, mhz: float) -> dict[str, object]:
     """What every Tcl script is told."""
-    return {"BOARD": board.name, "CLOCK_MHZ": f"{mhz:g}"}
+    return {
+        "BOARD": board.name.removesuffix(boards.COMPACT),
+        "PROFILE": "compact" if board.compact else "full",
+        "CLOCK_MHZ": f"{mhz:g}",
+    }
 
 
 def vivado_launcher() -> list[str]:

@@ -29,6 +29,7 @@ def plain_host(monkeypatch, tmp_path):
         ("fpga", FPGAPlace(0), "fpga:0"),
         ("fpga:12", FPGAPlace(np.int64(12)), "fpga:12"),
         ("sim", SimPlace("kv260"), "sim:kv260"),
+        ("sim:kv260-compact:1", SimPlace("kv260-compact", 1), "sim:kv260-compact:1"),
         ("sim:Pynq-Z2", SimPlace("pynq-z2"), "sim:pynq-z2"),
     ],
 )
@@ -117,7 +118,7 @@ def test_a_board_takes_the_overlay_of_another_with_its_chip(overlays, name, othe
     board = boards.load(name)
     assert board.part == boards.load(other).part
     assert board.bitstream.stem == name
-    for built in (other, name):
+    for built in (f"{other}-compact", f"{name}-compact", other, name):
         (overlays / f"{built}.bit").touch()
         assert board.bitstream.stem == built
 

@@ -51,7 +51,7 @@ proc yolobox::Add_zynq_ultra_ps_e {ports bus_bits reference_mhz} {
 }
 
 # `hls` is the folder of the Vitis HLS projects, or empty for the SystemVerilog kernels.
-proc yolobox::Design {board mhz reference_mhz hls} {
+proc yolobox::Design {board profile mhz reference_mhz hls} {
     variable folder
     source $folder/../overlay/$board.tcl
     if {![llength [get_parts -quiet $part]]} {
@@ -79,7 +79,7 @@ proc yolobox::Design {board mhz reference_mhz hls} {
     }
 
     foreach name [kernels] port [dict get $ps memory] {
-        set options [list -bus_bits $bus_bits -length_bits $dma_length_bits]
+        set options [list -bus_bits $bus_bits -length_bits $dma_length_bits -profile $profile]
         if {$hls ne ""} {
             lappend options -hls_ip $hls/$name/solution/impl/ip
         }
@@ -118,8 +118,8 @@ proc yolobox::Design {board mhz reference_mhz hls} {
 }
 
 if {[catch {
-    yolobox::Design $env(YOLOBOX_BOARD) $env(YOLOBOX_CLOCK_MHZ) $env(YOLOBOX_REFERENCE_MHZ) \
-        [expr {$env(YOLOBOX_KERNELS) eq "hls" ? "hls" : ""}]
+    yolobox::Design $env(YOLOBOX_BOARD) $env(YOLOBOX_PROFILE) $env(YOLOBOX_CLOCK_MHZ) \
+        $env(YOLOBOX_REFERENCE_MHZ) [expr {$env(YOLOBOX_KERNELS) eq "hls" ? "hls" : ""}]
 } message]} {
     puts "$errorInfo\nERROR: $message"
     exit 1

@@ -3,10 +3,10 @@
 
 .PHONY: overlay hls
 
-overlay: install ## Build a bitstream with Vivado: BOARD=name [KERNELS=rtl|hls] [CLOCK_MHZ=n]
+overlay: install ## Build a bitstream with Vivado: BOARD=name [KERNELS=rtl|hls] [PROFILE=compact] [CLOCK_MHZ=n]
 	@$(BIN)/python scripts/build_overlay.py \
-	  --board="$$BOARD" --kernels="$$KERNELS" --clock-mhz="$$CLOCK_MHZ"
+	  --board="$$BOARD" --kernels="$$KERNELS" --profile="$$PROFILE" --clock-mhz="$$CLOCK_MHZ"
 
-hls: install ## Simulate, synthesise and export the C++ with Vitis HLS: [BOARD=name] [KERNEL=name] [CLOCK_MHZ=n]
+hls: install ## Simulate, synthesise and export the C++ with Vitis HLS: [BOARD=name] [KERNEL=name] [PROFILE=compact] [CLOCK_MHZ=n]
 	@$(BIN)/python scripts/build_hls.py \
-	  --board="$$BOARD" --kernel="$$KERNEL" --clock-mhz="$$CLOCK_MHZ"
+	  --board="$$BOARD" --kernel="$$KERNEL" --profile="$$PROFILE" --clock-mhz="$$CLOCK_MHZ"

@@ -12,8 +12,9 @@ namespace eval yolobox {
 #
 # -bus_bits is 64 or 128. -hls_ip names the folder of the IP that Vitis HLS exported; without it
 # the kernel is the SystemVerilog one. -length_bits is the width of the DMA's length registers.
+# -profile is full, or compact for the SystemVerilog kernel that fits beside a DPU.
 proc yolobox::add_kernel {name args} {
-    set options [dict create -bus_bits 128 -length_bits 26 -hls_ip ""]
+    set options [dict create -bus_bits 128 -length_bits 26 -profile full -hls_ip ""]
     foreach {option value} $args {
         if {![dict exists $options $option] || $value eq ""} {
             error "yolobox: bad option '$option': give a value to [join [dict keys $options] {, }]"
@@ -22,12 +23,16 @@ proc yolobox::add_kernel {name args} {
     }
     set bus_bits [dict get $options -bus_bits]
     set length_bits [dict get $options -length_bits]
+    set profile [dict get $options -profile]
     set hls_ip [dict get $options -hls_ip]
     if {$name ni [kernels]} {
         error "yolobox: unknown kernel '$name': choose from [join [kernels] {, }]"
     }
     if {$bus_bits ni {64 128}} {
         error "yolobox: -bus_bits must be 64 or 128, not '$bus_bits'"
+    }
+    if {$profile ni {full compact}} {
+        error "yolobox: -profile must be full or compact, not '$profile'"
     }
     if {![string is integer -strict $length_bits] || $length_bits < 14 || $length_bits > 26} {
         error "yolobox: -length_bits must be 14 to 26, not '$length_bits'"
@@ -47,7 +52,7 @@ proc yolobox::add_kernel {name args} {
     set failed [catch {
         if {$hls_ip eq ""} {
             Configure [create_bd_cell -type module -reference ${name}_ip kernel] \
-                [list BUS_BITS $bus_bits]
+                [list BUS_BITS $bus_bits COMPACT [expr {$profile eq "compact"}]]
         } else {
             create_bd_cell -type ip -vlnv xilinx.com:hls:$name:1.0 kernel
         }

@@ -14,6 +14,7 @@ from .support.resources import OVERLAY_DIR
 
 _DEVICE_TREE_NAME = Path("/proc/device-tree/chosen/pynq_board")
 _XRT_NAME = Path("/etc/xocl.txt")
+COMPACT = "-compact"  # After a board's name, this names its build that fits beside a DPU.
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Board:
     same_as: str = ""  # another board with this chip, whose overlay runs here too
 
     @property
+    def compact(self) -> bool:
+        return self.name.endswith(COMPACT)
+
+    @property
     def bus_bytes(self) -> int:
         return self.bus_bits // 8
 
@@ -41,9 +46,10 @@ class Board:
 
     @property
     def bitstream(self) -> Path:
-        """Where this board's built overlay lies, if there is one."""
-        own, shared = OVERLAY_DIR / f"{self.name}.bit", OVERLAY_DIR / f"{self.same_as}.bit"
-        return shared if shared.is_file() and not own.is_file() else own
+        """Where this board's built overlay lies, if there is one. A full build comes first."""
+        stems = [name + profile for profile in ("", COMPACT) for name in (self.name, self.same_as)]
+        paths = [OVERLAY_DIR / f"{stem}.bit" for stem in stems]
+        return next(filter(Path.is_file, paths), paths[0])
 
     @property
     def has_overlay(self) -> bool:
@@ -59,8 +65,15 @@ def names() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in OVERLAY_DIR.glob("*.tcl")))
 
 
+def builds() -> tuple[str, ...]:
+    """The names of all boards, each also with its compact build."""
+    return tuple(name + profile for name in names() for profile in ("", COMPACT))
+
+
 def load(name: str) -> Board:
-    """The board of that name."""
+    """The board of that name, which may end in `COMPACT`."""
+    if name in builds() and name not in names():
+        return replace(load(name.removesuffix(COMPACT)), name=name, same_as="")
     if name not in names():
         raise ParamError(f"unknown board {name!r}: choose from {', '.join(names())}")
     text = (OVERLAY_DIR / f"{name}.tcl").read_text(encoding="utf-8-sig")

@@ -48,6 +48,7 @@ class FPGAPlace(Place):
 class SimPlace(Place):
     """A simulated board, which runs the RTL behind the real driver: "sim:kv260".
 
+    "sim:kv260-compact" has the kernels that fit beside a DPU.
     Another `index` is another board of that kind: "sim:kv260:1".
     """
 
@@ -55,8 +56,8 @@ class SimPlace(Place):
     index: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.board, str) or self.board not in boards.names():
-            known = ", ".join(boards.names())
+        if not isinstance(self.board, str) or self.board not in boards.builds():
+            known = f"{', '.join(boards.names())}, each also with {boards.COMPACT}"
             raise ParamError(f"unknown board {self.board!r} for the sim place: choose from {known}")
         _check_index("a sim", self.index)
 

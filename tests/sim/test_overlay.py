@@ -12,6 +12,7 @@ from yolobox import boards
 from yolobox.errors import DeviceError, ParamError
 from yolobox.fpga import overlay
 from yolobox.fpga.overlay import YoloOverlay, open_overlay
+from yolobox.fpga.resize import Resize
 from yolobox.fpga.yolo_box import YoloBox
 from yolobox.places import SimPlace
 from yolobox.sim.device import SimDevice
@@ -32,6 +33,12 @@ def test_the_real_kernel_identifies_itself(place, bus_bytes):
     kernel = open_overlay(place).kernel(YoloBox)
     assert kernel.bus_bytes == bus_bytes
     assert kernel.capacity >= 8192
+
+
+@pytest.mark.slow
+def test_the_compact_place_runs_the_compact_kernels():
+    design = open_overlay("sim:kv260-compact")
+    assert (design.kernel(YoloBox).capacity, design.kernel(Resize).capacity) == (0, 2048)
 
 
 def test_threads_get_one_overlay_a_place():

@@ -85,6 +85,7 @@ def _simulator() -> Iterator[Row]:
             f"{board.part}: {board.bus_bits}-bit bus, {board.clock_mhz} MHz, "
             f"{board.dma_length_bits}-bit DMA lengths, {board.cma_mib} MiB of CMA",
         )
+    yield "compact", f"add {boards.COMPACT} to one of those for the kernels that fit beside a DPU"
     if _version("pynq") is None:
         yield "sim", "needs pip install 'pynq-yolobox[sim]'"
         return

@@ -34,7 +34,9 @@ _UNIT_FLAGS = {
 }
 
 
-def library(kernel: KernelDesign, bus_bits: int, *, traced: bool = False) -> Path:
+def library(
+    kernel: KernelDesign, bus_bits: int, *, compact: bool = False, traced: bool = False
+) -> Path:
     """The library of a kernel with its DMA and reset wire, from the cache or built now.
 
     A traced one can write a waveform, and is slower even when it does not.
@@ -43,10 +45,11 @@ def library(kernel: KernelDesign, bus_bits: int, *, traced: bool = False) -> Pat
     rtl = _read_rtl(kernel)
     harness = {path.name: path.read_bytes() for path in sorted(_HARNESS_DIR.glob("*.[ch]*"))}
     flags = [*_VERILATOR_FLAGS, "--top-module", kernel.top, f"-GBUS_BITS={bus_bits}"]
+    flags += ["-GCOMPACT=1'b1"] if compact else []
     flags += ["--trace-fst", "--trace-structs"] if traced else []
 
     def make(scratch: Path) -> None:
-        kind = "traced" if traced else "simulated"
+        kind = ("traced" if traced else "simulated") + (" compact" if compact else "")
         cache.notice(f"building the {kind} {kernel.top} for a {bus_bits}-bit bus (once)")
         # Compile the very bytes that were hashed, even if the files change meanwhile.
         for name, content in (rtl | harness).items():

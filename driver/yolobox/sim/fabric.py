@@ -99,7 +99,8 @@ class Fabric:
     def _use_build(self, traced: bool) -> None:
         if traced not in self._builds:
             board, (ddr, ctrl_c) = self._board, self._shared
-            library = _load(build.library(self._kernel, board.bus_bits, traced=traced))
+            path = build.library(self._kernel, board.bus_bits, compact=board.compact, traced=traced)
+            library = _load(path)
             handle = library.fabric_open(
                 ddr.ctypes.data, CMA_BASE, ddr.nbytes, board.dma_length_bits, ctypes.byref(ctrl_c)
             )

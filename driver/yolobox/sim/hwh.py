@@ -78,7 +78,7 @@ def _blocks(board: Board, kernel: KernelDesign) -> dict[Block, tuple[str, str, d
     dma = {"c_include_sg": 0, "c_sg_length_width": board.dma_length_bits}
     for channel in ("mm2s", "s2mm"):
         dma |= {f"c_include_{channel}": 1, f"c_m_axi_{channel}_data_width": board.bus_bits}
-    bus = {"BUS_BITS": board.bus_bits}
+    bus = {"BUS_BITS": board.bus_bits, "COMPACT": int(board.compact)}
     return {
         Block.KERNEL: (f"module_ref:{kernel.top}_ip:1.0", "s_axi_control", bus),
         Block.DMA: ("ip:axi_dma:7.1", "S_AXI_LITE", dma),
