@@ -7,6 +7,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from .. import profiling
 from ..errors import DeviceError
@@ -15,8 +16,10 @@ from ..hw.settings import Tile
 from ..hw.streams import anchor_floats
 from ..hw.yolo_box import GRID_CELLS, JOB_IMAGES, PLANE_CELLS
 from ..spec import Array, HeadSpec, Layout
-from .buffers import Span
-from .yolo_box import YoloBox
+
+if TYPE_CHECKING:
+    from .buffers import Span
+    from .yolo_box import YoloBox
 
 # A batch that must be copied anyway goes in jobs of this size, to leave the board its CMA.
 STAGED_BATCH_BYTES = 16 * 2**20
