@@ -26,7 +26,7 @@ def frames_of(path):
         why = _front_end(spec).obstacle(spec) if spec.levels else None
         if why or any(head.activated for head in spec.heads):
             raise ParamError(f"the kernel does not decode {path}: {why or 'it is activated'}")
-        yield spec, arrays, size
+        yield spec, [arrays[index] for index in ready.order], size
 
 
 def jobs_of(path, rng, bus_bytes):
@@ -51,7 +51,8 @@ def _tiles(rng, spec, tensors, size, bus_bytes):
     sizes = spec.decode_sizes(np.array([size], np.int32))
     for head, x in zip(spec.heads, tensors, strict=True):
         for tile in tiling.tiles(head, lambda piece: True):
-            part = np.empty(tiling.part(head, tile).shape, x.dtype)
-            tiling.copy_tile(part, x, head, tile)
+            piece = tiling.part(head, tile)
+            part = np.empty(piece.shape, x.dtype)
+            tiling.copy_tile(x, head, tile, piece, part.reshape(-1).view(np.uint8))
             slot = head_settings(head, spec.selection.score_threshold, tile)
             yield make_job(rng, [slot], [part], bus_bytes, sizes=sizes)
