@@ -68,14 +68,18 @@ class Slow:
     def find_spec(self, name, path, target=None):
         if name == "PIL._imaging":  # PIL.Image asks for this before it defines its class.
             started.set()
-            resized.wait(60)
+            assert resized.wait(60)
 
+def resize():
+    return yb.resize(np.zeros((4, 4, 3), np.uint8), (2, 3), place="cpu")
+
+resize()  # This does its imports, which would wait for the lock that Slow holds.
 assert "PIL.Image" not in sys.modules
 sys.meta_path.insert(0, Slow())
 threading.Thread(target=__import__, args=["PIL.Image"]).start()
 try:
     assert started.wait(60)
-    print(yb.resize(np.zeros((4, 4, 3), np.uint8), (2, 3), place="cpu").shape)
+    print(resize().shape)
 finally:
     resized.set()
 """
