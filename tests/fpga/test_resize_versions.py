@@ -1,5 +1,7 @@
 """The driver gives the same result with every build of the kernel that it knows."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -8,9 +10,13 @@ from benches import resize_jobs as jobs
 from released import release
 from sim.echo import open_board
 from yolobox.fpga import buffers
+from yolobox.fpga.overlay import open_overlay
 from yolobox.fpga.resize import FpgaResizer, Resize
 from yolobox.golden import resize as golden
 from yolobox.sim.design import KERNELS, KernelDesign
+from yolobox.spec.resize import Bars
+
+COMPACT = "sim:kv260-compact"
 
 
 def checked_places(kernel, spec):
@@ -38,6 +44,31 @@ def test_the_released_rtl_leaves_bars_and_alpha_to_the_cpu(tmp_path, board, leng
         spec = jobs.random_letterbox(rng, 200)
         places = checked_places(kernel, spec)
         assert (places == ["board", "cpu"]) == (spec.has_bars or spec.drop_alpha)
+
+
+def test_the_compact_build_takes_rows_of_2048_pixels_and_leaves_wider_ones_to_the_cpu():
+    kernel = open_overlay(COMPACT).kernel(Resize)
+    assert kernel.capacity == 2048
+    for spec in jobs.COMPACT_SPECS:
+        assert checked_places(kernel, spec) == ["board"]
+    letterbox = functools.partial(jobs.spec_of, target=(99, 5), bars=Bars(1, 2, 3, 4, 5))
+    assert checked_places(kernel, letterbox((2048, 9), channels=4)) == ["board", "board"]
+    assert checked_places(kernel, letterbox((2049, 9), channels=4)) == ["cpu", "cpu"]
+    assert checked_places(kernel, letterbox((2731, 9))) == ["cpu", "cpu"]
+    assert "rows of up to 8,192 bytes" in yb.Preprocessor((8, 8), place=COMPACT).describe(
+        (9, 3840, 3)
+    )
+
+
+def test_the_cpu_reads_and_writes_tensors_that_the_compact_build_cannot():
+    photo, sizes = (
+        jobs.random_image(np.random.default_rng(2), jobs.spec_of((50, 9), (1, 1))),
+        [(3000, 7), (40, 6), (9, 9)],
+    )
+    with yb.Context(COMPACT) as context:
+        tensor = functools.reduce(yb.resize, sizes, context.tensor(photo))
+        expected = functools.reduce(functools.partial(yb.resize, place="cpu"), sizes, photo)
+        np.testing.assert_array_equal(tensor, expected)
 
 
 @pytest.mark.parametrize("known", [2, 4])
