@@ -75,7 +75,7 @@ synth: install ## Map the kernels with Yosys, print their size and depth, and fa
 bench: install ## Time the CPU and the simulated board beside other libraries; draw build/bench.png
 	mkdir -p build
 	$(BIN)/yolobox bench --place sim --plot build/bench.png
-	$(BIN)/python -m yolobox.bench.stream sim
+	$(BIN)/python scripts/instructions.py
 
 include vivado/overlay.mk
 

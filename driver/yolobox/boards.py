@@ -40,9 +40,9 @@ class Board:
     def bus_bytes(self) -> int:
         return self.bus_bits // 8
 
-    def projected_seconds(self, cycles: int, moved_bytes: int) -> float:
+    def projected_seconds(self, cycles: int, moved_bytes: int, clock_mhz: float = 0) -> float:
         """A job's time in the fabric, bound by the clock or by the DDR. Bytes count both ways."""
-        return max(cycles / self.clock_mhz, moved_bytes / self.ddr_mb_per_s) / 1e6
+        return max(cycles / (clock_mhz or self.clock_mhz), moved_bytes / self.ddr_mb_per_s) / 1e6
 
     @property
     def bitstream(self) -> Path:

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import yolobox as yb
+from accuracy import SHARED
 from yolobox import demo
-from yolobox.bench import with_yolobox, work
+from yolobox.bench import camera, with_opencv, with_yolobox, work
 from yolobox.bench.agreement import mismatch
 from yolobox.models import recording
 
@@ -25,11 +26,16 @@ WORK = {
     "int8": lambda: work.frame(DEMO, 0.01, int8=True),
     "nothing to find": lambda: work.frame(EMPTY, 0.25, int8=False),
     "batch": lambda: work.sparse(3, 13),
+    "v8": lambda: work.cells(camera.heads(), 0.25),
+    "v8 at 0.001": lambda: work.cells(camera.heads(), 0.001),
+    "export": lambda: work.exported(0.25),
+    "letterbox": lambda: work.Letterbox(work.resize((160, 90), (1, 1)).image, (64, 64)),
     "shrink": lambda: work.resize((480, 270), (104, 104)),
     "grow": lambda: work.resize((40, 30), (80, 60)),
 }
 RESIZES = ("shrink", "grow")
-DECODES = [name for name in WORK if name not in RESIZES]
+MODERN = ("v8", "v8 at 0.001", "export")
+DECODES = [name for name in WORK if name not in (*RESIZES, *MODERN, "letterbox")]
 
 
 def ours(job):
@@ -42,12 +48,13 @@ def ours(job):
         *(("numpy", name) for name in DECODES),
         *(("opencv", name) for name in WORK),
         *(("paddle", name) for name in DECODES),
+        *(("ultralytics", name) for name in MODERN),
         *(("pillow", name) for name in RESIZES),
     ],
 )
 def test_a_rival_agrees(library, name):
-    if library == "paddle" and not importlib.util.find_spec("paddle"):
-        pytest.skip("PaddlePaddle is not installed")
+    if library in ("paddle", "ultralytics") and not importlib.util.find_spec(library):
+        pytest.skip(f"{library} is not installed")
     job = WORK[name]()
     contender = importlib.import_module(f"yolobox.bench.with_{library}").contender(job)
     assert mismatch(job, contender.read(contender.call()), contender.levels) is None
@@ -66,6 +73,23 @@ def test_a_wrong_dense_result():
     assert "2 images" in mismatch(job, (boxes[:1], scores[:1]))
     scores[-1, scores[-1, :, 0].argmax(), 0] *= 1.01
     assert "scores" in mismatch(job, (boxes, scores))
+
+
+@pytest.mark.parametrize("path", sorted(SHARED.glob("modern/*[0-9].npz")), ids=lambda p: p.stem)
+def test_numpy_with_opencv_agrees_on_each_family(path):
+    if "obb" in path.stem:
+        pytest.skip("oriented boxes are not decoded")
+    job = work.cells(recording.load(path), 0.25)
+    assert mismatch(job, with_opencv.contender(job).call()) is None
+    assert mismatch(job, ours(job)) is None
+
+
+def test_a_wrong_bar():
+    job = WORK["letterbox"]()
+    x = ours(job)
+    assert mismatch(job, x) is None
+    x[0, 0, 0, 0] += 1
+    assert "not OpenCV's" in mismatch(job, x)
 
 
 def test_a_wrong_pixel():
@@ -89,8 +113,9 @@ def test_a_wrong_pixel():
         (lambda d: yb.Detections(d.xyxy * np.nan, d.confidence, d.class_id), "not in the heads"),
     ],
 )
-def test_wrong_detections(spoil, complaint):
-    job = work.frame(DEMO, 0.25, int8=False)
+@pytest.mark.parametrize("name", ["anchors", "v8"])
+def test_wrong_detections(name, spoil, complaint):
+    job = work.frame(DEMO, 0.25, int8=False) if name == "anchors" else WORK[name]()
     (found,) = ours(job)
     assert mismatch(job, [found]) is None
     assert complaint in mismatch(job, [spoil(found)])

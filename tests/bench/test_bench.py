@@ -1,6 +1,7 @@
 """`yolobox bench`: its rows, its arithmetic and its output. No test judges a speed."""
 
 import copy
+import csv
 import itertools
 import json
 import re
@@ -9,20 +10,31 @@ import sys
 
 import numpy as np
 import pytest
+from markdown_it import MarkdownIt
 from PIL import Image
 
 import yolobox as yb
 from accuracy import ROOT
-from yolobox import boards, demo
-from yolobox.bench import fabric, host, page, plot, table, timing, with_numpy, with_yolobox, work
+from yolobox import boards, demo, profiling
+from yolobox.bench import (
+    camera,
+    fabric,
+    host,
+    page,
+    plot,
+    table,
+    timing,
+    with_numpy,
+    with_yolobox,
+    work,
+)
 from yolobox.bench.run import Bench
 from yolobox.cli import main
 from yolobox.fpga.overlay import open_overlay
 from yolobox.models import recording
 from yolobox.places import AttachedPlace
-from yolobox.sim.fabric import Fabric
 
-BRIEF = timing.Effort(rounds=1, seconds=0, simulations=1)
+BRIEF = timing.Effort(rounds=1, seconds=0)
 SMALL = work.Plan("dense", "small", "all live", lambda: work.dense(1, 13, 1))
 DEMO = recording.load(demo.HEADS)
 
@@ -65,36 +77,47 @@ def test_cold_calls_are_kept_apart(clock):
         log.append(name)
 
     calls = {"a": lambda: call("a", 1), "b": lambda: call("b", 2), "c": lambda: call("c", 3)}
-    times = timing.race(calls, timing.Effort(20, 0, 0))
-    assert times == {"a": (1, 0, 10), "b": (2, 0, 20), "c": (3, 0, 30)}
+    times = timing.race(calls, timing.Effort(20, 0))
+    assert {name: each[:3] for name, each in times.items()} == {
+        "a": (1, 0, 10),
+        "b": (2, 0, 20),
+        "c": (3, 0, 30),
+    }
     assert [len(list(block)) for _, block in itertools.groupby(log)] == [5] * 60
 
 
-@pytest.mark.parametrize("board", ["kv260", "pynq-z2"])
-def test_a_simulated_row(board, clock, monkeypatch):
-    place, job, access = yb.SimPlace(board), SMALL.make(), Fabric._access
+@pytest.mark.parametrize(("board", "rate"), [("kv260", 1.5e9), ("pynq-z2", 0.3e9)])
+def test_a_simulated_row(board, rate, clock):
+    place, job = yb.SimPlace(board), SMALL.make()
     decode = with_yolobox.contender(job, place).call
     decode()
 
-    def slow_access(*arguments):
-        clock[0] += 1
-        return access(*arguments)
-
     def call():
-        clock[0] += 0.002
         decode()
+        clock[0] += 150.003
+        profiling.open_profiles[-1].seconds.update(copy=0.001, cache=50, fabric=100)
 
-    monkeypatch.setattr(Fabric, "_access", slow_access)
-    row = fabric.simulate(job, call, place, BRIEF)
+    row = fabric.simulate(job, call, place, BRIEF, clock_mhz=50)
     with yb.profile() as after:
         decode()
     assert row["cycles"] == after.cycles, "the DMA must be ideal again"
     assert 1.10 < row["slow_dma_cycles"] / row["cycles"] < 1.15
     assert 1 / 1.10 < row["bus_share"] < 1
-    assert row["register_accesses"] == after.register_writes + after.register_reads + 2 == 14
-    assert row["driver_ms"] == pytest.approx(2), "none of the simulator's time may count"
-    assert row["fabric_ms"] == pytest.approx(row["cycles"] / boards.load(board).clock_mhz / 1e3)
-    assert row["call_ms"] == pytest.approx(row["fabric_ms"] + 14 * 0.03 + 2)
+    assert row["register_accesses"] == after.register_writes + after.register_reads + 2 <= 10
+    assert row["driver_ms"] == pytest.approx(3), "none of the simulator's time may count"
+    assert row["fabric_ms"] == pytest.approx(row["cycles"] / 50e3) and row["clock_mhz"] == 50
+    assert row["cache_ms"] == pytest.approx(1e3 * (after.bytes_in + after.bytes_out) / rate)
+    own = 2 + row["register_accesses"] * 3e-4 + row["cache_ms"] + 1e3 * after.copied_bytes / rate
+    assert row["processor_ms"] == pytest.approx(own)
+    assert row["call_ms"] == pytest.approx(row["fabric_ms"] + own) and row["vart_ms"] == 0
+
+
+def test_a_dpus_frame_pays_for_varts_copy():
+    job = work.frame(DEMO, 0.25, int8=True)
+    call = with_yolobox.contender(job, yb.SimPlace()).call
+    row = fabric.simulate(job, call, yb.SimPlace(), BRIEF)
+    assert row["vart_ms"] == pytest.approx(255 * 500 / 1.5e6)
+    assert row["call_ms"] == pytest.approx(row["fabric_ms"] + row["processor_ms"] + row["vart_ms"])
 
 
 def test_a_board_is_measured_and_not_projected(monkeypatch):
@@ -118,11 +141,60 @@ def test_every_kind_of_work_as_json(capsys):
     assert main(["bench", "--quick", "--json"]) == 0
     first, *results = map(json.loads, capsys.readouterr().out.splitlines())
     assert first["machine"]["versions"]["NumPy"] == np.__version__
-    assert [r["kind"] for r in results] == ["dense"] * 2 + ["frames"] * 4 + ["sparse", "resize"]
-    for result in results:
-        rival = "Pillow" if result["kind"] == "resize" else "NumPy"
+    *results, stream = results
+    kinds = ["dense"] * 2 + ["frames"] * 4 + ["sparse", "resize"] + ["camera"] * 3
+    assert [r["kind"] for r in results] == kinds
+    rivals = [*["NumPy"] * 7, "Pillow", "cv2.resize", "x.max()", "x.max()"]
+    for result, rival in zip(results, rivals, strict=True):
         assert {rival, "OpenCV", "yolobox cpu"} <= set(rows(result))
-        assert all(row["median_ms"] > 0 for row in result["measured"])
+        assert all(row["median_ms"] > 0 and row["processor_ms"] > 0 for row in result["measured"])
+    assert list(rows(stream)) == ["slowest stage", "one by one", "streamed"]
+
+
+def test_reports_keep_names_as_text(tmp_path):
+    name = "=cmd|' *x* <b>[a](b) $1$ `"
+    heads, files = saved(tmp_path / f"{name}.npz", DEMO), [tmp_path / "r.csv", tmp_path / "r.md"]
+    options = ["--quick", "--work", "frames", "--place", "sim", "--conf", "0.3", "--clock", "250"]
+    assert (
+        main(["bench", heads, *options, "--csv", str(files[0]), "--markdown", str(files[1])]) == 0
+    )
+    with files[0].open(newline="") as file:
+        lines = list(csv.DictReader(file))
+    assert {line["work"] for line in lines} == {f"'{name}"}
+    assert {line["variant"] for line in lines} == {"float32 NCHW at 0.3", "int8 NHWC at 0.3"}
+    labels = {line["figure"]: line["label"] for line in lines if "sim" in line["contender"]}
+    assert [labels[key] for key in ("driver_ms", "cycles", "call_ms")] == [
+        "measured",
+        "simulated",
+        "projected",
+    ]
+    assert all(float(line["value"]) >= 0 for line in lines)
+    page = MarkdownIt("commonmark").enable("table").render(files[1].read_text("utf-8"))
+    assert page.count("<td>=cmd|' *x* &lt;b&gt;[a](b) $1$ ` int8 NHWC at 0.3</td>") == 2
+    for words in (
+        "Machine: ",
+        "(measured, ms)",
+        "projected at 250 MHz",
+        "Method",
+        "of these 2 rows",
+    ):
+        assert words in page
+
+
+def test_a_recording_without_anchors_is_a_frame_too(tmp_path, capsys):
+    heads = saved(tmp_path / "v8.npz", camera.heads())
+    assert main(["bench", heads, "--quick", "--work", "frames", "--conf", "0.25", "--json"]) == 0
+    _, result = map(json.loads, capsys.readouterr().out.splitlines())
+    assert result["variant"] == "int8 at 0.25"
+    assert {"x.max()", "OpenCV", "yolobox cpu"} <= set(rows(result))
+
+
+@pytest.mark.parametrize(("argument", "status"), [("--help", 0), ("gpu", 2)])
+def test_the_stream_benchmark_answers_in_words(argument, status):
+    command = [sys.executable, "-m", "yolobox.bench.stream", argument]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == status and "Traceback" not in done.stderr
+    assert "python -m yolobox.bench.stream" in done.stdout + done.stderr
 
 
 def test_table_and_plot(tmp_path, capsys):
@@ -131,7 +203,7 @@ def test_table_and_plot(tmp_path, capsys):
     assert main(["bench", heads, *options]) == 0
     out = capsys.readouterr().out
     assert "frames $\\bad{$\\n犬 int8 NHWC at 0.01\n" in out
-    assert len(re.findall(r"\n  yolobox sim:kv260 +[\d,]+ +9\d\.\d% ", out)) == 4
+    assert len(re.findall(r"\n  yolobox sim:kv260 +[\d,]+ +\d\d\.\d% ", out)) == 4
     with Image.open(picture) as image:
         assert image.format == "PNG"
 
@@ -154,14 +226,19 @@ def test_a_library_that_would_not_fit_leaves_a_note(monkeypatch):
 def test_numpy_alone_is_enough():
     program = (
         "import sys; sys.modules.update(dict.fromkeys("
-        "['cv2', 'PIL', 'paddle', 'pynq', 'tqdm', 'matplotlib']));"
+        "['cv2', 'PIL', 'paddle', 'torch', 'pynq', 'tqdm', 'matplotlib']));"
         "from yolobox.cli import main;"
         "assert main(['bench', '--plot', 'unwritten.png']) == 1;"
         "sys.exit(main(['bench', '--quick', '--work', 'frames']))"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert re.findall(r"no (\w+) rows", done.stdout) == ["OpenCV", "Pillow", "Paddle"]
+    assert re.findall(r"no (\w+) rows", done.stdout) == [
+        "OpenCV",
+        "Pillow",
+        "Paddle",
+        "Ultralytics",
+    ]
     assert done.stdout.count("\n  NumPy ") == 4
     assert "--plot needs Matplotlib" in done.stderr
 
@@ -173,6 +250,10 @@ def test_numpy_alone_is_enough():
         (["--place", "gpu"], "unknown place"),
         (["--plot", "bench.txt"], "--plot"),
         (["--plot", "missing/bench.png"], "no folder"),
+        (["--csv", "missing/r.csv"], "no folder"),
+        (["--csv", "r", "--markdown", "r"], " r"),
+        (["--clock", "0"], "--clock"),
+        (["--conf", "1"], "--conf"),
         (["missing.npz"], "cannot read"),
         (["nan.npz"], "NaN"),
         (["heads.png", "--plot", "heads.png"], "one of the inputs"),
@@ -197,7 +278,7 @@ def whole_run():
     slow = {**ours, "median_ms": 3 * ours["median_ms"], "cold_ms": 2 * ours["cold_ms"]}
     small["measured"] += [{**slow, "name": name} for name in ("Paddle", "Pillow")]
     small["measured"] = list({row["name"]: row for row in small["measured"]}.values())
-    plans = work.plans(work.KINDS, [("demo", DEMO)], quick=False)
+    plans = work.plans(work.KINDS, [("grace_hopper", DEMO)], quick=False)
     named = [{**copy.deepcopy(small), **dict(zip(p._fields[:3], p, strict=False))} for p in plans]
     return bench.machine, named
 
@@ -215,7 +296,8 @@ def test_the_page_is_filled_from_a_whole_run_only(whole_run):
     lines = [json.dumps(line) for line in ({"machine": machine, "notes": []}, *results)]
     before = (ROOT / "docs/performance.md").read_text("utf-8")
     after = page.fill(before, "\n".join(lines))
-    assert after.count("| 3.00 | 2.00 |") == 7 and after.count("| 3.0 (3.0) | 2.0 (2.0) |") == 4
+    assert after.count("| YOLOv8 640x640 int8 heads at 0.25 |") == 3
+    assert after.count(f"| {results[0]['simulated'][1]['cycles']:,} |") == 8
     assert page._BLOCK.sub("", after) == page._BLOCK.sub("", before)
     for cut in (0, 1, -1):
         with pytest.raises(yb.ParamError, match="whole run"):

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..detections import Detections
-from ..golden import definition
+from ..golden import definition, frame
 from ..golden import resize as golden
 from ..selftest.accuracy import violation
 from ..spec import Array, HeadSpec
-from .work import NMS_THRESHOLD, Dense, Frame, Resize, Work
+from ..spec.resize import ResizeSpec
+from ..spec.selection import Selection
+from .work import NMS_THRESHOLD, Cells, Dense, Frame, Letterbox, Resize, Work
 
 _SCORE_TOLERANCE = 1e-3  # relative
 _CORNER_TOLERANCE = 0.5  # pixels
@@ -24,20 +26,26 @@ def mismatch(work: Work, result: Any, levels: int = 0) -> str | None:
     """What is wrong with a result, if anything. It goes image by image, to spare memory."""
     if isinstance(work, Resize):
         return _pixels(work, result, levels)
+    if isinstance(work, Letterbox):
+        return None if np.array_equal(result, _letterboxed(work)) else "it is not OpenCV's input"
     counts = set(map(len, result)) if isinstance(work, Dense) else {len(result)}
     if counts != {len(work.sizes)}:
         return f"it is not a result for {len(work.sizes)} images"
     return next(filter(None, _images(work, result)), None)
 
 
-def _images(work: Dense | Frame, result: Any) -> Iterator[str | None]:
+def _images(work: Dense | Frame | Cells, result: Any) -> Iterator[str | None]:
     for index in range(len(work.sizes)):
         one = slice(index, index + 1)
         if isinstance(work, Dense):
             got = result[0][one], result[1][one]
             yield violation(got, work.x[one], work.sizes[one], _of_one_image(work.spec))
+        elif isinstance(work, Cells):
+            yield _detections(result[index], *_of_cells(work, index), work.spec.selection)
         else:
-            yield _detections(result[index], _candidates(work, one), work.threshold)
+            every = Selection("multiclass", work.threshold, -1, -1, nms_threshold=NMS_THRESHOLD)
+            candidates = _candidates(work, one)
+            yield _detections(result[index], candidates, candidates.xyxy, every)
 
 
 def _pixels(work: Resize, result: Array, levels: int) -> str | None:
@@ -46,6 +54,28 @@ def _pixels(work: Resize, result: Array, levels: int) -> str | None:
         return f"its shape is {result.shape}"
     worst = (np.maximum(result, want) - np.minimum(result, want)).max()
     return f"a pixel is off by {worst}" if worst > levels else None
+
+
+def _letterboxed(work: Letterbox) -> Array:
+    (left, top, width, height, _), (rows, cols, _) = work.fit, work.image.shape
+    small = golden.resize(work.image, ResizeSpec(rows, cols, 3, out_rows=height, out_cols=width))
+    canvas = np.full((1, *work.size[::-1], 3), work.pad_value, np.uint8)
+    canvas[0, top : top + height, left : left + width] = small[..., ::-1]
+    values: Array = work.table[canvas]
+    return values
+
+
+def _of_cells(work: Cells, image: int) -> tuple[Detections, Array]:
+    """All that may enter NMS by the float64 definition, and their boxes as NMS sees them."""
+    spec, one = work.spec.for_images(1), slice(image, image + 1)
+    (boxes,), (scores,) = frame.dense([x[one] for x in work.taken], work.sizes[one], spec)
+    passing = scores > spec.selection.score_threshold * (1 - _SCORE_TOLERANCE)
+    if not spec.selection.multi_label:
+        passing &= np.arange(spec.class_num) == np.nan_to_num(scores).argmax(1)[:, None]
+    row, class_id = np.nonzero(passing)
+    in_photo = spec.to_photo(boxes[row], *work.sizes[image].tolist())
+    compared = in_photo if spec.selection.in_photo else boxes[row]
+    return Detections(in_photo, scores[row, class_id], class_id), compared
 
 
 def _candidates(work: Frame, image: slice) -> Detections:
@@ -59,25 +89,36 @@ def _candidates(work: Frame, image: slice) -> Detections:
     return Detections(xyxy, confidence, class_id)
 
 
-def _detections(found: Detections, candidates: Detections, threshold: float) -> str | None:
-    """Whether greedy NMS can give these.
+def _detections(
+    found: Detections, candidates: Detections, compared: Array, selection: Selection
+) -> str | None:
+    """Whether greedy NMS can give these. `compared` has the candidates' boxes as NMS sees them.
 
     Two lists are not compared, because int8 heads give many ties, and rounding orders those.
     """
-    covered = candidates.confidence <= threshold * (1 + _SCORE_TOLERANCE)
-    for index, (box, score, class_id) in enumerate(found):
-        in_class = candidates.class_id == class_id
-        is_it = in_class & (np.abs(candidates.confidence - score) <= _SCORE_TOLERANCE * score)
-        is_it &= (np.abs(candidates.xyxy - box) <= _CORNER_TOLERANCE).all(axis=1)
+    limit = np.inf if selection.nms == "none" else selection.nms_threshold
+    floor = selection.score_threshold
+    if 0 < selection.max_candidates < len(candidates):
+        floor = max(floor, np.sort(candidates.confidence)[-selection.max_candidates])
+    if 0 < selection.keep_top_k == len(found):
+        floor = max(floor, found.confidence.min())
+    covered = candidates.confidence <= floor * (1 + _SCORE_TOLERANCE)
+    kept: dict[int, list[Array]] = {}
+    for box, score, class_id in found:
+        (own,) = np.nonzero(candidates.class_id == class_id)
+        scores, errors = candidates.confidence[own], np.abs(candidates.xyxy[own] - box).max(axis=1)
+        is_it = (np.abs(scores - score) <= _SCORE_TOLERANCE * score) & (errors <= _CORNER_TOLERANCE)
         if not is_it.any():
             return f"{_name(class_id, score)} is not in the heads"
-        earlier = found.xyxy[:index][found.class_id[:index] == class_id]
-        if (_iou(box, earlier) > NMS_THRESHOLD + _IOU_TOLERANCE).any():
+        seen = compared[own[np.where(is_it, errors, np.inf).argmin()]]
+        earlier = kept.setdefault(class_id, [])
+        if earlier and (_iou(seen, np.array(earlier)) > limit + _IOU_TOLERANCE).any():
             return (
                 f"{_name(class_id, score)} should have been suppressed, or have suppressed another"
             )
-        no_better = in_class & (candidates.confidence <= score * (1 + 2 * _SCORE_TOLERANCE))
-        covered |= is_it | no_better & (_iou(box, candidates.xyxy) > NMS_THRESHOLD - _IOU_TOLERANCE)
+        earlier.append(seen)
+        no_better = scores <= score * (1 + 2 * _SCORE_TOLERANCE)
+        covered[own] |= is_it | no_better & (_iou(seen, compared[own]) > limit - _IOU_TOLERANCE)
     for _, score, class_id in candidates[~covered]:
         return f"{_name(class_id, score)} is missing"
     return None

@@ -14,6 +14,9 @@ from .results import OURS, Machine, Result, title
 
 _STYLES = {
     "np.copy(x)": ("#777777", "|"),
+    "x.max()": ("#777777", "|"),
+    "cv2.resize": ("#777777", "|"),
+    "Ultralytics": ("#882255", "X"),
     "NumPy": ("#E69F00", "s"),
     "OpenCV": ("#009E73", "^"),
     "Pillow": ("#CC79A7", "P"),
@@ -30,6 +33,7 @@ def picture(machine: Machine, results: Sequence[Result], file_format: str) -> by
 
 
 def draw(machine: Machine, results: Sequence[Result]) -> Figure:
+    results = [result for result in results if result["kind"] != "stream"]
     simulated = any(result["simulated"] for result in results)
     figure = Figure((15 if simulated else 9, 2.6 + 0.36 * len(results)), constrained_layout=True)
     widths = [3, 2, 3] if simulated else [1]
@@ -73,7 +77,7 @@ def _simulated(shares: Any, times: Any, results: Sequence[Result]) -> None:
             slow = share * row["cycles"] / row["slow_dma_cycles"]
             shares.plot(slow, at, "|", color="black", label="with a slow DMA")
             times.plot([row["fabric_ms"], row["call_ms"]], [at, at], ":", color=colour)
-            label = f"{name}, fabric at {row['clock_mhz']} MHz"
+            label = f"{name}, fabric at {row['clock_mhz']:g} MHz"
             times.plot(row["fabric_ms"], at, "x", color=colour, label=label)
             label = f"{name}, whole call"
             times.plot(row["call_ms"], at, "D", color=colour, mfc="white", label=label)

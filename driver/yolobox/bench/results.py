@@ -21,10 +21,11 @@ class Measured(TypedDict):
 
     name: str
     median_ms: float
-    spread_ms: float
-    cold_ms: float
-    memory_share: float
-    bus_share: float | None  # this and the next: of a board's fabric only
+    processor_ms: float | None  # A stream has none of the figures that may be None.
+    spread_ms: float | None
+    cold_ms: float | None
+    memory_share: float | None
+    bus_share: float | None  # Only a real board's fabric has this and the next.
     driver_ms: float | None
 
 
@@ -42,8 +43,11 @@ class Simulated(TypedDict):
     driver_ms: float
     cycles_per_s: float
     # Projected.
-    clock_mhz: int
+    clock_mhz: float
     fabric_ms: float
+    cache_ms: float
+    processor_ms: float
+    vart_ms: float
     call_ms: float
 
 

@@ -6,7 +6,7 @@ import importlib
 import os
 import platform
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
 
 import numpy as np
@@ -14,19 +14,27 @@ import numpy as np
 from .. import __version__, boards, cpu
 from ..errors import Error
 from ..places import CPUPlace, Place, SimPlace
-from . import agreement, host, timing, with_yolobox
+from . import agreement, host, stream, timing, with_yolobox
 from .results import Machine, Measured, Result, title
-from .work import Contender, Dense, Plan, UnsupportedError, Work
+from .work import Cells, Contender, Dense, Letterbox, Plan, UnsupportedError, Work
 
-_RIVALS = {"NumPy": "numpy", "OpenCV": "cv2", "Pillow": "PIL", "Paddle": "paddle"}
+_RIVALS = {
+    "NumPy": "numpy",
+    "OpenCV": "cv2",
+    "Pillow": "PIL",
+    "Paddle": "paddle",
+    "Ultralytics": "ultralytics",
+}
 
 
 class Bench:
     """Runs work on the CPU place, on `places`, and in each rival library that is installed."""
 
-    def __init__(self, places: Sequence[Place], effort: timing.Effort) -> None:
+    def __init__(
+        self, places: Sequence[Place], effort: timing.Effort, clock_mhz: float | None = None
+    ) -> None:
         self._places = {f"yolobox {place}": place for place in (CPUPlace(), *places)}
-        self._effort = effort
+        self._effort, self._clock_mhz = effort, clock_mhz
         load = os.getloadavg()[0]
         self._bandwidth = timing.memory_bandwidth()
         self._rivals: dict[str, ModuleType] = {}
@@ -84,12 +92,11 @@ class Bench:
             for name, place in self._places.items()
             if isinstance(place, SimPlace)
         }
-        if isinstance(work, Dense):  # a floor for any decode that reads all of its input
-            calls = {"np.copy(x)": work.x.copy, **calls}
-        for name, times in timing.race(calls, self._effort).items():
+        for name, times in timing.race({**self._floors(work), **calls}, self._effort).items():
             row = Measured(
                 name=name,
                 median_ms=1e3 * times.median,
+                processor_ms=1e3 * times.processor,
                 spread_ms=1e3 * times.spread,
                 cold_ms=1e3 * times.cold,
                 memory_share=work.nbytes / times.median / self._bandwidth,
@@ -99,11 +106,34 @@ class Bench:
             if self._places.get(name, CPUPlace()) != CPUPlace():
                 row["driver_ms"] = _fabric().driver_ms(calls[name], self._effort)
                 if board := boards.host():
-                    least = work.bus_limit(board.bus_bytes) / board.clock_mhz / 1e6
+                    least = (
+                        work.bus_limit(board.bus_bytes) / (self._clock_mhz or board.clock_mhz) / 1e6
+                    )
                     row["bus_share"] = least / times.median
             result["measured"].append(row)
         for place, call in simulated.items():
-            result["simulated"].append(_fabric().simulate(work, call, place, self._effort))
+            counted = _fabric().simulate(work, call, place, self._effort, self._clock_mhz)
+            if counted["cycles"]:
+                result["simulated"].append(counted)
+            else:
+                result["notes"].append(f"no {place} row: it leaves this work to the CPU")
+
+    def _floors(self, work: Work) -> dict[str, Callable[[], object]]:
+        """What any way of doing the work must do too, or nearly."""
+        if isinstance(work, Dense):
+            return {"np.copy(x)": work.x.copy}
+        if isinstance(work, Cells):
+            flat = np.concatenate([x.ravel() for x in work.taken])
+            return {"x.max()": flat.max}
+        if isinstance(work, Letterbox) and "OpenCV" in self._rivals:
+            cv2, size = sys.modules["cv2"], (work.fit.width, work.fit.height)
+            return {"cv2.resize": lambda: cv2.resize(work.image, size)}
+        return {}
+
+    def streams(self) -> Iterator[Result]:
+        """On each place, how close a stream comes to its slowest stage."""
+        for place in self._places.values():
+            yield stream.measure(place, 4 * self._effort.rounds).as_row()
 
 
 def _fabric() -> ModuleType:

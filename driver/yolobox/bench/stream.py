@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import argparse
 import statistics
-import sys
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import demo, places
-from ..errors import Error
+from ..errors import Error, ParamError
 from ..graph.context import Context
 from ..graph.graph import Graph
 from ..models import recording
@@ -19,6 +19,7 @@ from ..ops.postprocess import Postprocessor
 from ..ops.resize import resize
 from ..spec import Array
 from ..support import checks
+from . import results
 from .timing import seconds
 
 _PHOTO_SHAPE, _SIZE = (480, 640, 3), (320, 320)
@@ -37,6 +38,21 @@ class Result(NamedTuple):
     @property
     def ratio(self) -> float:
         return self.streamed / max(self.stages.values())
+
+    def as_row(self) -> results.Result:
+        """The times as `yolobox bench` reports them."""
+        slowest = max(self.stages.values())
+        times = {"slowest stage": slowest, "one by one": self.one_by_one, "streamed": self.streamed}
+        unknown: Any = dict.fromkeys(results.Measured.__annotations__)
+        simulated = "these times are the simulator's; they show the overlap, not a board's speed"
+        return results.Result(
+            kind="stream",
+            name=self.place,
+            variant="resize, network and decode",
+            measured=[unknown | {"name": n, "median_ms": 1e3 * t} for n, t in times.items()],
+            simulated=[],
+            notes=[simulated] * self.place.startswith("sim"),
+        )
 
     def text(self) -> str:
         rows = {**self.stages, "one by one": self.one_by_one, "streamed": self.streamed}
@@ -94,4 +110,9 @@ def _period(g: Graph, photo: Array, frames: int, depth: int | None, scores: list
 
 
 if __name__ == "__main__":
-    print(measure(sys.argv[1] if sys.argv[1:] else None).text())
+    parser = argparse.ArgumentParser("python -m yolobox.bench.stream", description=__doc__)
+    parser.add_argument("place", nargs="?", metavar="PLACE", help="cpu, fpga:N, sim or sim:BOARD")
+    try:
+        print(measure(parser.parse_args().place).text())
+    except Error as error:
+        parser.exit(2 if isinstance(error, ParamError) else 1, f"{parser.prog}: error: {error}\n")

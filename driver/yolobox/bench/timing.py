@@ -16,10 +16,9 @@ _COPY_BYTES = 64 * 2**20  # beyond the caches
 class Effort(NamedTuple):
     rounds: int  # at least
     seconds: float  # at least, for one piece of work
-    simulations: int  # at least
 
 
-FULL, QUICK = Effort(7, 2.0, 3), Effort(2, 0.1, 1)
+FULL, QUICK = Effort(7, 2.0), Effort(2, 0.1)
 
 
 class Timing(NamedTuple):
@@ -28,6 +27,7 @@ class Timing(NamedTuple):
     median: float
     spread: float  # from the first quartile to the third
     cold: float  # the median of the calls that follow another contender's
+    processor: float  # the median of the blocks' mean processor time, over all threads
 
 
 def race(calls: Mapping[str, Callable[[], object]], effort: Effort) -> dict[str, Timing]:
@@ -37,7 +37,9 @@ def race(calls: Mapping[str, Callable[[], object]], effort: Effort) -> dict[str,
     end, rounds = time.perf_counter() + effort.seconds, 0
     while rounds < effort.rounds or time.perf_counter() < end:
         for name in order:
-            blocks[name].append([seconds(calls[name]) for _ in range(_BLOCK)])
+            cold, start = seconds(calls[name]), time.process_time()
+            warm = [seconds(calls[name]) for _ in range(_BLOCK - 1)]
+            blocks[name].append([cold, (time.process_time() - start) / len(warm), *warm])
         last = order[-1]
         rng.shuffle(order)
         if order[0] == last:  # it would still be warm
@@ -60,6 +62,7 @@ def memory_bandwidth() -> float:
 
 
 def _timing(blocks: Sequence[Sequence[float]]) -> Timing:
+    """Each block is the cold call's time, the warm ones' processor time, and their times."""
     times = np.array(blocks)
-    low, median, high = np.percentile(times[:, 1:], [25, 50, 75]).tolist()
-    return Timing(median, high - low, float(np.median(times[:, 0])))
+    low, median, high = np.percentile(times[:, 2:], [25, 50, 75]).tolist()
+    return Timing(median, high - low, *np.median(times[:, :2], axis=0).tolist())

@@ -9,14 +9,29 @@ import numpy as np
 
 from ..detections import Detections
 from ..spec import Array, HeadSpec
+from . import with_levels
 from .host import require_memory
 from .with_numpy import apart, corners
-from .work import NMS_THRESHOLD, Contender, Dense, Frame, Resize, UnsupportedError, Work
+from .work import (
+    NMS_THRESHOLD,
+    Cells,
+    Contender,
+    Dense,
+    Frame,
+    Letterbox,
+    Resize,
+    UnsupportedError,
+    Work,
+)
 
 
 def contender(work: Work) -> Contender:
     if isinstance(work, Resize):
         return Contender(lambda: cv2.resize(work.image, work.size, interpolation=cv2.INTER_LINEAR))
+    if isinstance(work, Letterbox):
+        return _letterbox(work)
+    if isinstance(work, Cells):
+        return with_levels.contender(work)
     require_memory([work.spec] if isinstance(work, Dense) else work.specs)
     if isinstance(work, Dense):
         # The change to Paddle's order and units is not held against OpenCV.
@@ -27,6 +42,19 @@ def contender(work: Work) -> Contender:
     def call() -> list[Detections]:
         heads = [region(x) for region, x in zip(regions, work.tensors, strict=True)]
         return [_detect([rows[n] for rows in heads], work, n) for n in range(len(work.sizes))]
+
+    return Contender(call)
+
+
+def _letterbox(work: Letterbox) -> Contender:
+    fit, table = work.fit, work.table
+    bottom, right = work.size[1] - fit.top - fit.height, work.size[0] - fit.left - fit.width
+    bars = fit.top, bottom, fit.left, right
+
+    def call() -> Array:
+        small = cv2.cvtColor(cv2.resize(work.image, (fit.width, fit.height)), cv2.COLOR_BGR2RGB)
+        padded = cv2.copyMakeBorder(small, *bars, cv2.BORDER_CONSTANT, value=[work.pad_value] * 3)
+        return cv2.LUT(padded, table)[None]
 
     return Contender(call)
 

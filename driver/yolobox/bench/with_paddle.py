@@ -11,7 +11,7 @@ import numpy as np
 from ..detections import Detections
 from ..spec import Array, HeadSpec
 from .host import require_memory
-from .work import NMS_THRESHOLD, Contender, Dense, Resize, UnsupportedError, Work
+from .work import NMS_THRESHOLD, Contender, Dense, Frame, UnsupportedError, Work
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # it looks for ccache, and says so
@@ -19,7 +19,7 @@ with warnings.catch_warnings():
 
 
 def contender(work: Work) -> Contender | None:
-    if isinstance(work, Resize):
+    if not isinstance(work, Dense | Frame):
         return None
     require_memory([work.spec] if isinstance(work, Dense) else work.specs)
     if isinstance(work, Dense):

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..golden.frame import dense as every_box
 from ..models.recording import Recording
+from ..ops.postprocess import Postprocessor
 from ..spec import BOX_FIELDS, Array, HeadSpec, Layout
-from ..spec.resize import ResizeSpec
+from ..spec.fit import Fit
+from ..spec.frame import FrameSpec
+from ..spec.resize import ResizeSpec, Scaling
+from . import camera
 
-KINDS = ("dense", "frames", "sparse", "resize")
+KINDS = ("dense", "frames", "sparse", "resize", "camera", "stream")
 NMS_THRESHOLD = 0.45
 
-_THRESHOLDS = (0.25, 0.01)
+THRESHOLDS = (0.25, 0.01)
 _INT8_SCALE = 0.25
 _INPUT_SIDE = 608
 _ANCHORS = ((116.0, 90.0), (156.0, 198.0), (373.0, 326.0))
@@ -32,6 +37,7 @@ class Dense:
     x: Array
     sizes: Array
     spec: HeadSpec
+    dpu_bytes = 0  # VART copies this much to or from a DPU for such work, on every place.
 
     @property
     def nbytes(self) -> int:
@@ -62,8 +68,40 @@ class Frame:
     def nbytes(self) -> int:
         return sum(x.nbytes for x in self.tensors)
 
+    @property
+    def dpu_bytes(self) -> int:
+        return 0 if self.specs[0].input_scale is None else self.nbytes
+
     def bus_limit(self, bus_bytes: int) -> float:
         return self.nbytes / bus_bytes
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Any recording to detections, by its own rules. A result is a `Detections` an image.
+
+    yolobox reads the tensors from its input buffers.
+    """
+
+    recording: Recording
+    options: Mapping[str, Any]  # These are Postprocessor's, beside the recording's own.
+    spec: FrameSpec
+    taken: Sequence[Array]  # These are the tensors that `spec` describes.
+
+    @property
+    def sizes(self) -> Array:
+        return self.recording.sizes
+
+    @property
+    def nbytes(self) -> int:
+        return sum(x.nbytes for x in self.taken)
+
+    @property
+    def dpu_bytes(self) -> int:
+        return sum(x.nbytes for x in self.recording.tensors if x.itemsize == 1)
+
+    def bus_limit(self, bus_bytes: int) -> float:
+        return sum(max(x.nbytes / bus_bytes, x.size / x.shape[-1]) for x in self.taken)
 
 
 @dataclass(frozen=True)
@@ -72,6 +110,7 @@ class Resize:
 
     image: Array
     spec: ResizeSpec
+    dpu_bytes = 0
 
     @property
     def size(self) -> tuple[int, int]:
@@ -85,7 +124,37 @@ class Resize:
         return max(self.spec.nbytes / bus_bytes, self.spec.out_rows * self.spec.out_cols)
 
 
-Work = Dense | Frame | Resize
+@dataclass(frozen=True)
+class Letterbox:
+    """A BGR photo to a DPU's letterboxed int8 input, [1, H, W, 3], from and to our buffers."""
+
+    image: Array
+    size: tuple[int, int]
+    input_scale = 2.0**-6
+    pad_value = 114
+
+    @property
+    def fit(self) -> Fit:
+        return Fit.of((self.image.shape[1], self.image.shape[0]), self.size, True)
+
+    @property
+    def table(self) -> Array:
+        """What each pixel value becomes."""
+        return Scaling((0,), (1 / 255,), self.input_scale).table()[:, 0]
+
+    @property
+    def dpu_bytes(self) -> int:
+        return 3 * self.size[0] * self.size[1]
+
+    @property
+    def nbytes(self) -> int:
+        return self.image.nbytes + self.dpu_bytes
+
+    def bus_limit(self, bus_bytes: int) -> float:
+        return max(self.image.nbytes / bus_bytes, self.size[0] * self.size[1])
+
+
+Work = Dense | Frame | Cells | Resize | Letterbox
 
 
 class Plan(NamedTuple):
@@ -110,9 +179,12 @@ class UnsupportedError(Exception):
 
 
 def plans(
-    kinds: Collection[str], recordings: Sequence[tuple[str, Recording]], quick: bool
+    kinds: Collection[str],
+    recordings: Sequence[tuple[str, Recording]],
+    quick: bool,
+    thresholds: Sequence[float] = THRESHOLDS,
 ) -> list[Plan]:
-    """The work of these kinds. Frames come from the named recordings."""
+    """The work of these kinds. Frames come from the named recordings. A stream has no plan."""
     every = [
         Plan("dense", f"[8,255,{side},{side}]", label, functools.partial(dense, 8, side, live))
         for label, live in (("all live", 1.0), ("1 % live", 0.01))
@@ -121,8 +193,20 @@ def plans(
     every += [
         Plan("frames", name, f"{label} at {conf}", functools.partial(frame, heads, conf, int8))
         for label, int8 in (("float32 NCHW", False), ("int8 NHWC", True))
-        for conf in _THRESHOLDS
+        for conf in thresholds
         for name, heads in recordings
+        if is_plain(heads)
+    ]
+    every += [
+        Plan(
+            "frames",
+            name,
+            f"{heads.tensors[0].dtype} at {conf}",
+            functools.partial(cells, heads, conf),
+        )
+        for conf in thresholds
+        for name, heads in recordings
+        if not is_plain(heads)
     ]
     side = _DENSE_SIDES[0 if quick else -1]
     make = functools.partial(sparse, 8, side)
@@ -136,7 +220,21 @@ def plans(
         )
         for old, new in _RESIZES[: 1 if quick else None]
     ]
+    conf, photo, size = thresholds[0], "{}x{}".format(*camera.PHOTO), "{}x{}".format(*camera.SIZE)
+    every += [
+        Plan("camera", photo, f"to a {size} int8 input", letterbox),
+        Plan(
+            "camera", f"YOLOv8 {size}", f"int8 heads at {conf}", lambda: cells(camera.heads(), conf)
+        ),
+        Plan("camera", f"YOLOv8 {size}", f"float32 export at {conf}", lambda: exported(conf)),
+    ]
     return [plan for plan in every if plan.kind in kinds]
+
+
+def is_plain(recording: Recording) -> bool:
+    """Whether it holds float NCHW heads with anchors, which every library can decode."""
+    model = recording.model
+    return isinstance(model.heads, tuple) and set(model.options) <= {"wh_mode", "letterbox"}
 
 
 def dense(images: int, side: int, live: float) -> Dense:
@@ -159,7 +257,7 @@ def sparse(images: int, side: int) -> Frame:
     for classes in np.split(np.arange(BOX_FIELDS + 1, work.spec.fields), 2):
         chosen = rng.choice(classes, len(image))
         fields[image, anchor, chosen, row, col] = rng.uniform(0, 4, len(image))
-    spec = dataclasses.replace(work.spec, conf_thresh=_THRESHOLDS[0])
+    spec = dataclasses.replace(work.spec, conf_thresh=THRESHOLDS[0])
     return _quantised(Frame([work.x], work.sizes, [spec]))
 
 
@@ -182,6 +280,35 @@ def frame(recording: Recording, threshold: float, int8: bool) -> Frame:
     ]
     work = Frame([np.ascontiguousarray(x, np.float32) for x in tensors], sizes, specs)
     return _quantised(work) if int8 else work
+
+
+def cells(recording: Recording, threshold: float) -> Cells:
+    """Greedy NMS within each class takes the place of any other kind, which no rival has."""
+    model, tensors, _ = recording
+    nms = "none" if model.options.get("nms") == "none" else "multiclass"
+    options = {
+        "conf": threshold,
+        "nms": nms,
+        "agnostic": False,
+        "nms_top_k": -1,
+        "normalized": True,
+    }
+    post = Postprocessor._from_model(model, {**options, "place": "cpu"})
+    ready = post._prepare(
+        "tensors", tuple(x.shape for x in tensors), tuple(x.dtype for x in tensors)
+    )
+    tensors = [np.ascontiguousarray(*pair) for pair in zip(tensors, ready.dtypes, strict=True)]
+    taken = [tensors[index] for index in ready.order]
+    return Cells(recording._replace(tensors=tensors), options, ready.spec, taken)
+
+
+def exported(threshold: float) -> Cells:
+    raw = cells(camera.heads(), threshold)
+    return cells(camera.export(*every_box(raw.taken, raw.sizes, raw.spec)), threshold)
+
+
+def letterbox() -> Letterbox:
+    return Letterbox(resize(camera.PHOTO, camera.SIZE).image, camera.SIZE)
 
 
 def resize(old: tuple[int, int], new: tuple[int, int]) -> Resize:
