@@ -105,10 +105,10 @@ def test_python_exits_cleanly_while_daemon_threads_are_in_native_calls():
     "call", ["multiclass_nms(b, s, 0, -1, -1", "matrix_nms(b, s, 0, 0, -1, -1"]
 )
 def test_ctrl_c_ends_a_long_nms(call, images):
-    """The whole job takes minutes. The delay is processor time, which no load can stretch."""
+    """The whole job takes many seconds. The delay is processor time, which no load can stretch."""
     delay = in_new_process(f"""
         import signal, time
-        left = np.arange(10**6, dtype=np.float32) * 2
+        left = np.arange(500_000, dtype=np.float32) * 2
         b = np.stack([left, 0 * left, left + 1, 0 * left + 1], axis=1)[None].repeat({images}, 0)
         s = np.ones(({images}, 1, len(left)), np.float32)
         signal.signal(signal.SIGPROF, signal.default_int_handler)

@@ -134,6 +134,7 @@ void Nms::matrix(const Job& job, Index count) const {
   candidates.reserve(grouped.size());
   Ranking ranking(job.entries, class_first_);
   for (Index rank = 0; rank < count && candidates.size() < grouped.size(); ++rank) {
+    if ((rank + 1) % kCandidatesPerCheck == 0) job.interrupt.check();
     const Entry& entry = ranking.next();
     const Index group = group_of(entry);
     if (ends[group] == starts[group + 1]) continue;
