@@ -121,6 +121,13 @@ def full_frames(rng):
     yield last_left_out
 
 
+def half_full_frames(rng):
+    """Frames around the count from which the RTL sorts early. The last has a NaN corner."""
+    for more in (0, 1, 2, 300):
+        yield frame(rng, clusters(rng, CANDIDATES // 2 + more), 3, 20, nms_top_k=200)
+    yield frame(rng, np.vstack([clusters(rng, CANDIDATES // 2), [0, 0, np.nan, 9]]))
+
+
 def slow_frames(rng):
     """Full frames of one class, by name, in which suppression saves the stage little."""
     corners = rng.uniform(0, 200, (CANDIDATES, 4)) + np.array([0, 0, 440, 440])

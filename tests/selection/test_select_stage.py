@@ -26,7 +26,7 @@ def test_seeded_jobs(language):
 @both_languages
 def test_exactly_full_and_too_many(language):
     rng = np.random.default_rng(1)
-    frames = [*jobs.full_frames(rng), *jobs.random_frames(rng, 2)]
+    frames = [*jobs.half_full_frames(rng), *jobs.full_frames(rng), *jobs.random_frames(rng, 2)]
     stage.run(stage.build(language), [frame.job() for frame in frames], stalls=True)
 
 

@@ -26,7 +26,7 @@ module yolo_box_select
 );
   typedef enum logic [2:0] {
     COLLECT,
-    CHOOSE,  // The marker has come, and `overflow_q` settles.
+    CHOOSE,  // The marker has come, or one candidate too many. An early sort ends here.
     SORT,
     SUPPRESS,
     TRIM,  // The list is cut to `most_kept`.
@@ -39,6 +39,7 @@ module yolo_box_select
   count_t count_q;  // This is the length of the list or, in SEND, of its unsent part.
   index_t sent_q;
   logic empty_q, ended_q, overflow_q, bank_q, start_sort_q, start_suppress_q;
+  logic early_q, after_early_q;  // The early sort is running, and it has ended.
 
   logic store, spill, ended, unfit, uncounted;
   scale_t scale;
@@ -66,9 +67,9 @@ module yolo_box_select
   );
 
   entry_t stored, entry_q;
-  index_t listed, index_2_q, entry_index_q;
+  index_t listed, position_q, index_2_q, entry_index_q;
 
-  logic swap, sorted, sort_write;
+  logic swap, sorted, sort_unlisted, sort_write;
   count_t sort_written;
   index_t sort_position, sort_index;
 
@@ -79,9 +80,12 @@ module yolo_box_select
       .clear(store),
       .clear_class(class_index),
       .start(start_sort_q),
-      .count(count_q),
+      .early(early_q),
+      .after_early(after_early_q),
+      .length(count_q),
       .swap,
       .done(sorted),
+      .unlisted(sort_unlisted),
       .fetch_position(sort_position),
       .entry(entry_q),
       .entry_index(entry_index_q),
@@ -113,28 +117,29 @@ module yolo_box_select
 
   // Every phase reads entries through the same FETCH_STEPS steps: the list, the store, a register.
   logic [FETCH_STEPS:1] valid_q, last_q;
+  logic unlisted_q;  // The entries are read in the order that they came.
 
-  wire sorting = phase_q == SORT, suppressing = phase_q == SUPPRESS, sending = phase_q == SEND;
-  wire advance = phase_q != COLLECT && (out_ready || !out_valid);
-  wire index_t next_free = index_t'(count_q);
+  wire suppressing = phase_q == SUPPRESS, sending = phase_q == SEND;
+  wire advance = out_ready || !out_valid;
+  wire index_t position = sending ? sent_q : suppressing ? suppress_position : sort_position;
+  wire index_t index = unlisted_q ? position_q : listed;
 
   yb_ram #(.DEPTH(2 * CANDIDATES), .LANES(1), .LANE_BITS($bits(index_t))) list (
       .clk,
-      .write(store || sort_write || suppress_write),
-      .write_index(sorting ? {!bank_q, index_t'(sort_written)}
-                           : {bank_q, suppressing ? suppress_written : next_free}),
-      .write_data(sorting ? sort_index : suppressing ? suppress_index : next_free),
+      .write(sort_write || suppress_write),
+      .write_index(sort_write ? {!bank_q, index_t'(sort_written)} : {bank_q, suppress_written}),
+      .write_data(sort_write ? sort_index : suppress_index),
       .read(advance),
-      .read_index({bank_q, sorting ? sort_position : suppressing ? suppress_position : sent_q}),
+      .read_index({bank_q, position}),
       .read_data(listed)
   );
   yb_ram #(.DEPTH(CANDIDATES), .LANES(1), .LANE_BITS($bits(entry_t))) entries (
       .clk,
       .write(store),
-      .write_index(next_free),
+      .write_index(index_t'(count_q)),
       .write_data({in.head, in.anchor, in.cell_id, in.class_id, in.score[29:0], in.box}),
       .read(advance),
-      .read_index(listed),
+      .read_index(index),
       .read_data(stored)
   );
 
@@ -156,7 +161,8 @@ module yolo_box_select
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      {entry_q, entry_index_q, index_2_q} <= {stored, index_2_q, listed};
+      {position_q, unlisted_q} <= {position, sending ? overflow_q : !suppressing && sort_unlisted};
+      {entry_q, entry_index_q, index_2_q} <= {stored, index_2_q, index};
       valid_q <= {valid_q[FETCH_STEPS-1:1], sending && (ended_q || !empty_q)};
       last_q <= {last_q[FETCH_STEPS-1:1], empty_q};
     end
@@ -166,21 +172,26 @@ module yolo_box_select
   // The marker comes three clocks after the last candidate, so this has settled by then.
   logic cannot_select_q;
 
+  wire over_half = count_q[$bits(index_t)-1];  // with the candidate that is being stored
+
   always_ff @(posedge clk) begin
     cannot_select_q <= (selection.suppress && unfit) ||
         (uncounted && count_q > selection.most_in_class);
     {start_sort_q, start_suppress_q} <= '0;
     if (swap) bank_q <= !bank_q;
+    if (sorted) {early_q, after_early_q} <= {1'b0, early_q};
     empty_q <= sending && advance ? count_q == 1 : count_q == 0;
 
     unique case (phase_q)
       COLLECT: begin
         if (store) count_q <= count_q + 1'b1;
-        if (spill) {phase_q, overflow_q} <= {SEND, 1'b1};
+        if (store && over_half && !early_q && !after_early_q) {early_q, start_sort_q} <= '1;
+        if (spill) {phase_q, overflow_q} <= {CHOOSE, 1'b1};
         if (ended) {phase_q, overflow_q, ended_q} <= {CHOOSE, overflow_q || cannot_select_q, 1'b1};
       end
       CHOOSE: begin
-        if (overflow_q || empty_q) phase_q <= SEND;
+        if (early_q) phase_q <= CHOOSE;
+        else if (overflow_q || empty_q) phase_q <= SEND;
         else {phase_q, start_sort_q} <= {SORT, 1'b1};
       end
       SORT: begin
@@ -202,13 +213,14 @@ module yolo_box_select
       end
       default: begin
         if (valid_q == 0) {phase_q, count_q, sent_q} <= {COLLECT, count_t'(0), index_t'(0)};
-        if (marker_leaves) {ended_q, overflow_q} <= '0;
+        if (marker_leaves) {ended_q, overflow_q, after_early_q} <= '0;
       end
     endcase
 
     if (rst) begin
       phase_q <= COLLECT;
       {count_q, sent_q, ended_q, overflow_q, bank_q, start_sort_q, start_suppress_q} <= '0;
+      {early_q, after_early_q} <= '0;
     end
   end
 

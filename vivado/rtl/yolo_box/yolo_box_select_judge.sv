@@ -162,11 +162,13 @@ module yolo_box_select_judge
       .out(touching)
   );
 
-  // The verdicts of the lanes that a box meets came before its own, so `alive_q` is final for them.
-  logic tested, ends, suppressed_q, was_alive_q, was_judged_q, just_hit_q;
+  // The verdicts of the lanes that a box meets came before its own.
+  logic tested, ends, suppressed_q, lane_stayed_q;
   lane_t lane;  // This is a step ahead of the verdict.
   index_t late_index;
   lanes_t own_lane_q;  // This is one-hot, or 0 for a box beyond the lanes.
+  lane_t own_number_q;  // This stops at IOU_LANES.
+  (* ram_style = "distributed" *) logic stayed[2**$bits(lane_t)];
 
   yb_pipe #(.WIDTH($bits(lane_t)), .STEPS(TEST_STEPS - 1)) lane_until_verdict (
       .clk,
@@ -187,25 +189,29 @@ module yolo_box_select_judge
       .out(late_index)
   );
 
-  // The lane is looked up a step early, so a hit on it in that very step is added here.
-  wire suppresses = hit_q && was_alive_q && !(was_judged_q && just_hit_q);
+  wire suppresses = hit_q && lane_stayed_q;
+  wire survives = !suppressed_q && !suppresses;
+  wire has_lane = own_number_q != lane_t'(IOU_LANES);
+
+  always_ff @(posedge clk) if (ends) stayed[own_number_q] <= survives;
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      was_alive_q <= tested && alive_q[lane];
-      {was_judged_q, just_hit_q} <= {own_lane_q[lane], suppresses};
+      // The next turn's lane may be the box whose verdict falls in this very step.
+      lane_stayed_q <= tested && (lane == own_number_q ? survives : stayed[lane]);
 
       if (suppresses) alive_q <= alive_q & ~own_lane_q;
       if (ends) own_lane_q <= own_lane_q << 1;
-      suppressed_q <= !ends && (suppressed_q || suppresses);
+      if (ends && has_lane) own_number_q <= own_number_q + 1'b1;
+      suppressed_q <= !ends && !survives;
 
       judged <= ends;
-      stays <= ends && !suppressed_q && !suppresses;
-      in_lane <= own_lane_q != 0;
+      stays <= ends && survives;
+      in_lane <= has_lane;
       index <= late_index;
     end
-    if (begin_pass) {alive_q, own_lane_q} <= {~lanes_t'(0), lanes_t'(1)};
-    if (rst) {was_alive_q, suppressed_q, judged, stays} <= '0;
+    if (begin_pass) {alive_q, own_lane_q, own_number_q} <= {~lanes_t'(0), lanes_t'(1), lane_t'(0)};
+    if (rst) {lane_stayed_q, suppressed_q, judged, stays} <= '0;
   end
 endmodule
 

@@ -2,6 +2,9 @@
 // least one. A pass reads one bank of the list and writes the other. The last pass also leaves out
 // the entries beyond `most_ranked` and `most_in_class`.
 //
+// An early sort ranks the first half of a full list while the rest arrives. The sort that follows
+// it then needs that half only in its last pass.
+//
 // The even runs form one stream and the odd runs another. With the number of its pair of runs ahead
 // of each key, both streams are in order from end to end, so a pass is a single merge.
 `default_nettype none
@@ -18,10 +21,13 @@ module yolo_box_select_sort
     input wire table_index_t clear_class,
 
     input  wire         start,
-    input  wire count_t count,  // at least 1
-    output logic        swap,   // A pass has ended, and the banks change roles.
-    output logic        done,   // This comes with the last `swap`.
+    input  wire         early,        // This and the next are steady from `start` to `done`.
+    input  wire         after_early,
+    input  wire count_t length,       // at least 1, and after an early sort over half
+    output logic        swap,         // A pass has ended, and the banks change roles.
+    output logic        done,         // This comes with the last `swap`.
 
+    output logic        unlisted,  // The first pass takes each position as the index.
     output index_t      fetch_position,
     input  wire entry_t entry,           // FETCH_STEPS clocks after `fetch_position`
     input  wire index_t entry_index,
@@ -34,6 +40,7 @@ module yolo_box_select_sort
   localparam int AHEAD = FETCH_STEPS + 3;
   localparam int QUEUE_SIZE = 2 ** $clog2(AHEAD);
   localparam int DRAIN_STEPS = FETCH_STEPS + 2;
+  localparam count_t HALF = count_t'(CANDIDATES / 2);
 
   typedef logic [$clog2(QUEUE_SIZE)-1:0] queue_index_t;
 
@@ -55,7 +62,8 @@ module yolo_box_select_sort
   // One bit runs through `fill_q` while the queues fill, and then through `drain_q` at the end.
   logic [2*AHEAD-1:0] fill_q;
   logic [DRAIN_STEPS-1:0] drain_q;
-  logic busy_q, begin_q, merging_q, last_pass_q, fetch_q, side_q;
+  logic busy_q, begin_q, merging_q, last_pass_q, cuts_q, fetch_q, side_q;
+  count_t count_q;
   count_t run_q, left_q;  // the length of a run, and the entries still to merge
   count_t position_q[2];
   item_t head_q[2];
@@ -64,6 +72,9 @@ module yolo_box_select_sort
   wire priming = fill_q[2*AHEAD-1];
   wire merge_ends = merging_q && left_q == 1;
   wire filling = |fill_q[2*AHEAD-2:0];
+  wire count_t first = after_early && (run_q & HALF) == 0 ? HALF : '0;
+
+  assign unlisted = run_q[0];
 
   always_ff @(posedge clk) begin
     begin_q <= start || (swap && !done);
@@ -80,11 +91,11 @@ module yolo_box_select_sort
     if (merging_q) left_q <= left_q - 1'b1;
     merging_q <= priming || (merging_q && !merge_ends);
 
-    if (start) run_q <= 1;
+    if (start) {run_q, count_q} <= {count_t'(1), early ? HALF : length};
     if (drain_q[DRAIN_STEPS-1]) run_q <= run_q << 1;
     if (begin_q) begin
-      position_q <= '{'0, run_q};
-      left_q <= count;
+      position_q <= '{first, first | run_q};
+      left_q <= count_q - first;
     end
     if (rst) {busy_q, begin_q, fill_q, drain_q, merging_q, fetch_q, swap, done} <= '0;
   end
@@ -111,11 +122,12 @@ module yolo_box_select_sort
 
   always_ff @(posedge clk) begin
     pair_mask_q <= $bits(pair_mask_q)'(~(run_q - 1'b1));
-    last_pair_q <= $bits(last_pair_q)'((count - 1'b1) >> 1);
+    last_pair_q <= $bits(last_pair_q)'((count_q - 1'b1) >> 1);
     last_pass_q <= (last_pair_q & pair_mask_q) == 0;
+    cuts_q <= last_pass_q && busy_q && !early;
   end
 
-  assign item.key.past_end = position >= count;
+  assign item.key.past_end = position >= count_q;
   assign item.key.pair = position[$bits(index_t)-1:1] & pair_mask_q;
   assign item.key.score = ~entry.score;
   assign item.key.ties = selection.class_first ? {entry.class_id, row} : {row, entry.class_id};
@@ -150,9 +162,9 @@ module yolo_box_select_sort
 
   yb_ram #(.DEPTH(TABLE_CLASSES), .LANES(1), .LANE_BITS($bits(count_t))) class_counts (
       .clk,
-      .write(clear || (merged_q[2] && last_pass_q)),
-      .write_index(busy_q ? class_2_q : clear_class),
-      .write_data(busy_q ? in_class + 1'b1 : '0),
+      .write(clear || (merged_q[2] && cuts_q)),
+      .write_index(cuts_q ? class_2_q : clear_class),
+      .write_data(cuts_q ? in_class + 1'b1 : '0),
       .read(merged_q[1]),
       .read_index(class_q),
       .read_data(stored)
@@ -171,10 +183,10 @@ module yolo_box_select_sort
       write_index <= index_2_q;
     end
     write <= merged_q[2] &&
-        (!last_pass_q || (rank_q < selection.most_ranked && in_class < selection.most_in_class));
+        (!cuts_q || (rank_q < selection.most_ranked && in_class < selection.most_in_class));
     if (merged_q[2]) rank_q <= rank_q + 1'b1;
     if (write) written <= written + 1'b1;
-    if (begin_q) {rank_q, written} <= '0;
+    if (begin_q) {rank_q, written} <= {count_t'(0), first};
     if (rst) {merged_q, write} <= '0;
   end
 endmodule

@@ -1,0 +1,121 @@
+"""Whole frames on a simulated board keep to the rules for cycles and for bytes that leave.
+
+`pytest -s` prints how close each one comes.
+"""
+
+import numpy as np
+import pytest
+
+import yolobox as yb
+from modern.test_references import CASES, Case
+from yolobox.hw.select import CANDIDATES
+
+BUS_BYTES = {"sim:kv260": 16, "sim:pynq-z2": 8, "sim:kv260-compact": 16}
+SCALE = 0.125
+STRIDES = (8, 16, 32)
+
+every_build = pytest.mark.parametrize(
+    "place",
+    [x if x == "sim:kv260" else pytest.param(x, marks=pytest.mark.slow) for x in BUS_BYTES],
+)
+
+
+def run_by_the_rules(post, tensors, size, candidates, place, counted=None):
+    """The detections of a frame. `counted` are its box and class tensors, as NHWC."""
+    with yb.profile() as p:
+        (found,) = post(tensors, size)
+    counted = counted or tensors
+    limit = sum(max(x.nbytes / BUS_BYTES[place], x[..., 0].size) for x in counted)
+    most = 1.10 * limit + 300 * len(counted) + 500 + 48 * candidates
+    print(f"{candidates} candidates, {len(found)} rows: {p.cycles:,} of {most:,.0f} cycles")
+    assert p.cpu_finished == 0
+    assert p.bytes_out <= 48 * len(found) + 256
+    assert p.cycles <= most
+    return found
+
+
+def class_bytes(rng, cells, classes, candidates):
+    """Logits in which this many cells pass, in class 0 and with many equal scores."""
+    x = np.full((cells, classes), -100, np.int8)
+    x[rng.choice(cells, candidates, replace=False), 0] = rng.integers(0, 30, candidates)
+    return x
+
+
+def small_boxes(preset):
+    """One cell's box channels, and its objectness, for a box that is no larger than the cell."""
+    if preset == "yolov8":
+        return np.tile([16, 0, *[-100] * 14], 4)
+    return np.array({"yolo26": [3, 3, 3, 3], "yolox": [4, 4, -4, -4, 60]}[preset])
+
+
+def crowded_levels(preset, side, classes, split, candidates):
+    """The tensors of a square input, in which no candidate suppresses another."""
+    grids = [side // stride for stride in STRIDES]
+    ends = np.cumsum([grid * grid for grid in grids])
+    logits = class_bytes(np.random.default_rng(side), ends[-1], classes, candidates)
+    tensors = []
+    for grid, own in zip(grids, np.split(logits, ends[:-1]), strict=True):
+        parts = [np.tile(small_boxes(preset).astype(np.int8), (len(own), 1)), own]
+        tensors += [x.reshape(1, grid, grid, -1) for x in (parts if split else [np.hstack(parts)])]
+    return tensors
+
+
+@every_build
+@pytest.mark.parametrize(
+    ("preset", "side", "classes", "split"),
+    [
+        ("yolov8", 320, 80, False),
+        ("yolov8", 320, 80, True),
+        ("yolov8", 320, 1, False),
+        ("yolov8", 320, 1, True),
+        ("yolo26", 320, 80, True),
+        ("yolo26", 320, 1, True),
+        ("yolox", 320, 80, False),
+        ("yolox", 320, 1, False),
+    ],
+)
+def test_a_full_stage_that_keeps_every_box_of_one_class(preset, side, classes, split, place):
+    tensors = crowded_levels(preset, side, classes, split, CANDIDATES)
+    options = {"nms": "multiclass", "nms_threshold": 0.45, "keep_top_k": -1, "conf": 0.25}
+    post = yb.Postprocessor.from_preset(
+        preset, input_scale=SCALE, class_num=classes, place=place, **options
+    )
+    assert len(run_by_the_rules(post, tensors, (side, side), CANDIDATES, place)) == CANDIDATES
+
+
+@every_build
+@pytest.mark.parametrize("classes", [1, 80])
+@pytest.mark.parametrize("candidates", [0, 1, CANDIDATES])
+def test_a_head_with_anchors(candidates, classes, place):
+    logits = class_bytes(np.random.default_rng(0), 46 * 46, classes, candidates)
+    x = np.hstack([np.tile(np.int8([0, 0, 0, 0, 60]), (len(logits), 1)), logits])
+    options = {"data_format": "NHWC", "letterbox": True, "nms_top_k": -1, "keep_top_k": -1}
+    post = yb.Postprocessor(
+        [yb.Head([9, 9], 8, input_scale=SCALE)], classes, place=place, **options
+    )
+    found = run_by_the_rules(post, [x.reshape(1, 46, 46, -1)], (500, 500), candidates, place)
+    assert len(found) == candidates
+
+
+def test_yolov8_at_640_takes_under_88_000_cycles():
+    tensors = crowded_levels("yolov8", 640, 80, False, 50)
+    post = yb.Postprocessor.from_preset("yolov8", input_scale=SCALE, place="sim:kv260")
+    with yb.profile() as p:
+        assert len(run_by_the_rules(post, tensors, (640, 640), 50, "sim:kv260")) == 50
+    assert p.cycles <= 88_000
+
+
+@pytest.mark.slow
+@every_build
+@pytest.mark.parametrize("name", [n for n in CASES if "obb" not in n and "export" not in n])
+def test_trained_networks(name, place):
+    case = Case(name)
+    described = case.params["tensors"]
+    parts = [{part for part, _ in each["parts"]} for each in described]
+    if {"obj"} in parts:
+        pytest.skip("the CPU decodes a level that is split in three")
+    counted = [x for x, own in zip(case.tensors, parts, strict=True) if own & {"box", "cls"}]
+    for run in case.runs:
+        if run["candidates"] <= CANDIDATES:
+            post = case.post(run, place)
+            run_by_the_rules(post, case.tensors, case.size, run["candidates"], place, counted)
