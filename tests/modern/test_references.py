@@ -81,7 +81,7 @@ def test_every_run_meets_the_accuracy_rule(name, place):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("place", ["sim:kv260", "sim:pynq-z2"])
+@pytest.mark.parametrize("place", ["sim:kv260", "sim:pynq-z2", "sim:kv260-compact"])
 @pytest.mark.parametrize("name", [n for n in CASES if "obb" not in n and "export" not in n])
 def test_every_run_meets_it_on_a_simulated_board(name, place):
     case = Case(name)
