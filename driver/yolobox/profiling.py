@@ -18,6 +18,7 @@ class Profile:
 
     `seconds` is wall time. "copy" is the CPU's copying to and from device memory, "cache" its cache
     maintenance, "fabric" the register accesses and the waits, and "cpu" all its other work.
+    A copy that goes on while the fabric runs counts only for as long as the call waits for it.
     """
 
     cycles: int | None = None  # They run from a start to its last beat. Only `sim` counts them.
@@ -34,7 +35,7 @@ class Profile:
 
 
 class _ThisThread(threading.local):
-    uncounted = False
+    uncounted = untimed = False
     timed = 0.0  # These are all the seconds that the thread has reported.
 
 
@@ -80,26 +81,27 @@ def count(place: str | None = None, /, **amounts: int) -> None:
                 shares[place] = shares.get(place, 0) + amounts["cycles"]
 
 
-def spent(kind: str | None, seconds: float) -> None:
+def spent(kind: str, seconds: float) -> None:
     """Add to `seconds[kind]` of every open profile, and take it off the `timed` block around."""
-    if not _this_thread.uncounted:
+    if not (_this_thread.uncounted or _this_thread.untimed):
         _this_thread.timed += seconds
-        if kind is not None:
-            with _lock:
-                for totals in open_profiles:
-                    totals.seconds[kind] += seconds
+        with _lock:
+            for totals in open_profiles:
+                totals.seconds[kind] += seconds
 
 
-def timed(kind: str | None) -> AbstractContextManager[None]:
-    """Count a block's time as `seconds[kind]`, but for that of the timed blocks inside it.
+def stop_timing() -> None:
+    """Count no more of this thread's time. This is for a helper, whose caller times the wait."""
+    _this_thread.untimed = True
 
-    None is for a wait for another thread, which counts its own time.
-    """
+
+def timed(kind: str) -> AbstractContextManager[None]:
+    """Count a block's time as `seconds[kind]`, but for that of the timed blocks inside it."""
     return _timed(kind) if open_profiles else _UNTIMED
 
 
 @contextmanager
-def _timed(kind: str | None) -> Iterator[None]:
+def _timed(kind: str) -> Iterator[None]:
     start, before = time.perf_counter(), _this_thread.timed
     try:
         yield

@@ -142,7 +142,7 @@ class StreamKernel(DefaultIP):
             download.check()
             if self._needs_reset:
                 self.recover()
-            writes = () if on_chip.get("writes") is wanted else self._missing(wanted)
+            writes = () if on_chip.get("writes") == wanted else self._missing(wanted)
             self._needs_reset = True  # It is set first, since a second Ctrl-C may skip the handler.
             download.in_flight[self.name] = job
             try:
@@ -266,8 +266,6 @@ class StreamKernel(DefaultIP):
 
     def _missing(self, writes: Writes) -> Writes:
         """Those of the writes whose word the chip is not known to hold."""
-        if self.on_chip.get("writes") is writes:
-            return ()
         return tuple(write for write in writes if self.on_chip.get(write[0]) != write[1])
 
     def _abandon(self, job: Job, error: BaseException) -> None:

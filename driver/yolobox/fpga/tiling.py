@@ -37,7 +37,10 @@ def on_chip(kernel: YoloBox, spec: HeadSpec) -> HeadSpec:
 def sources(
     kernel: YoloBox, x: Array, spec: HeadSpec, room: int, dense: bool
 ) -> Iterator[tuple[Tile, Span]]:
-    """Each tile of a head, and where the DMA finds it until the next one is asked for."""
+    """Each tile of a head, and where the DMA finds it.
+
+    A span lasts until the next one is asked for, or if `dense` until the one after that.
+    """
     sent = on_chip(kernel, spec)
     in_place = sent is spec and kernel.locate(x) is not None
     batch_room = min(room, _DENSE_BATCH_BYTES if dense else STAGED_BATCH_BYTES)
@@ -54,13 +57,14 @@ def sources(
             return needed <= kernel.max_transfer
         return needed <= (room if piece.images == 1 else batch_room)
 
-    for tile in tiles(sent, fits_memory):
+    stagings = itertools.cycle([kernel.source, kernel.other_source if dense else kernel.source])
+    for tile, staging in zip(tiles(sent, fits_memory), stagings, strict=False):
         piece, share = part(sent, tile), x[slices(tile)[0]]
         if share.shape != piece.shape or sent is not spec:
             fill = functools.partial(copy_tile, x, spec, tile, piece)
-            yield tile, kernel.source.write(piece.nbytes, fill)
+            yield tile, staging.write(piece.nbytes, fill)
         else:
-            yield tile, (kernel.locate(share) if in_place else None) or kernel.source.fill(share)
+            yield tile, (kernel.locate(share) if in_place else None) or staging.fill(share)
 
 
 def part(spec: HeadSpec, tile: Tile) -> HeadSpec:
@@ -94,10 +98,11 @@ def tiles(spec: HeadSpec, fits_memory: Callable[[HeadSpec], bool]) -> list[Tile]
     whole = list(map(len, Tile.whole(spec)))
     if fits(whole):
         return [Tile.whole(spec)]
-    extent = [1, 1, 1, 1]
+    whole_images = fits([1, *whole[1:]])
+    extent = [1, *whole[1:]] if whole_images else [1, 1, 1, 1]
     if not fits(extent):
         raise DeviceError("the DMA's length limit, or the free contiguous memory, holds no cell")
-    for axis in reversed(range(len(extent))):
+    for axis in [0] if whole_images else reversed(range(len(extent))):
         extent[axis] = longest(axis)
     cuts = (
         [range(start, min(start + step, size)) for start in range(0, size, step)]

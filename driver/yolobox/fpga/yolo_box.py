@@ -13,7 +13,7 @@ from ..golden import kernel as model
 from ..hw.control import TRAILER, KernelId
 from ..hw.free import FreeSettings
 from ..hw.settings import head_settings
-from ..hw.streams import dense_floats, dense_views
+from ..hw.streams import dense_floats
 from ..hw.yolo_box import INTERFACE_VERSION, RECORD, REGISTERS, SLOTS, HeadSettings, size_writes
 from ..spec import Array, HeadSpec, Layout
 from .buffers import Span, Staging, UncachedStaging
@@ -38,7 +38,8 @@ class YoloBox(StreamKernel):
 
     def __init__(self, description: dict[str, Any]) -> None:
         super().__init__(description)
-        self.source = Staging(self.device)  # This is for input that cannot be read in place.
+        # These are for input that cannot be read in place. Dense jobs use the two in turn.
+        self.source, self.other_source = Staging(self.device), Staging(self.device)
         self._dense_targets = [Staging(self.device, for_results=True) for _ in range(2)]
         self._record_target = UncachedStaging(self.device)
         self._slots: list[object] = [None] * SLOTS  # Each head was sent here last.
@@ -52,16 +53,12 @@ class YoloBox(StreamKernel):
         writes = *_slots((head,), 0), *size_writes(sizes.tolist())
         return Trial(writes, x.tobytes(), packet[: -TRAILER.itemsize])
 
-    def dense(
-        self, head: HeadSettings, source: Span, sizes: Array, buffer: int
-    ) -> tuple[Array, Array]:
-        """Views of result buffer 0 or 1, as `dense_views` gives them."""
+    def dense_job(self, head: HeadSettings, source: Span, sizes: Array, buffer: int) -> Job:
+        """A job that leaves the dense result in buffer 0 or 1, for the caller to invalidate."""
         nbytes = 4 * dense_floats(head.slot, self.bus_bytes)
         target = self._dense_targets[buffer].reserve(nbytes + TRAILER.itemsize)
-        self.run(
-            Job((*self._place((head,), False), *self._sizes(sizes, [head])), source, target, nbytes)
-        )
-        return dense_views(target.array[:nbytes].view(np.float32), head.slot, self.bus_bytes)
+        writes = *self._place((head,), False), *self._sizes(sizes, [head])
+        return Job(writes, source, target, nbytes, unread=True)
 
     def records(
         self, heads: Sequence[HeadSettings], source: Span, sizes: Array, room: int
