@@ -10,9 +10,9 @@ class Buddy:
         self.nbytes, self.unit = nbytes, unit
         orders = (nbytes // unit).bit_length()
         assert unit << (orders - 1) == nbytes
-        self._free: list[set[int]] = [set() for _ in range(orders)]  # offsets, by order
+        self._free: list[set[int]] = [set() for _ in range(orders)]  # Each order has its offsets.
         self._free[-1].add(0)
-        self.taken: dict[int, int] = {}  # offset -> size
+        self.taken: dict[int, int] = {}  # This is the size at each offset.
 
     @property
     def largest_free(self) -> int:

@@ -26,7 +26,7 @@ def violation(
     boxes, scores, want_boxes, want_scores = (_widen(part) for part in (*got, *expected))
 
     conf = definition.confidence(x, spec).reshape(spec.images, -1)
-    if spec.iou_aware and spec.conf_thresh > 0:  # this close, a cell may fall either way
+    if spec.iou_aware and spec.conf_thresh > 0:  # A cell this close may fall either way.
         close = np.abs(conf - spec.conf_thresh) <= 2e-4 * spec.conf_thresh
         flipped = close & (boxes.any(axis=2) != want_boxes.any(axis=2))
         boxes[flipped], scores[flipped] = want_boxes[flipped], want_scores[flipped]

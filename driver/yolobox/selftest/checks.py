@@ -89,7 +89,7 @@ def _kernels(place: Place) -> set[str]:
     """The ops that a place has. A design of the user's may leave a kernel out."""
     if is_cpu_place(place):
         return {"yolo_box", "resize"}
-    from ..fpga.overlay import open_overlay  # here, since the CPU place needs NumPy alone
+    from ..fpga.overlay import open_overlay  # The CPU place must not import pynq.
 
     return {driver.kernel_id.name.lower() for driver in open_overlay(place).drivers()}
 

@@ -24,7 +24,7 @@ from ..spec.selection import Selection
 _ANCHORS = ((10.0, 13.0), (62.0, 45.0), (373.0, 326.0))
 _SIZES = np.array([[427, 640], [1080, 1921]], np.int32)
 _EDGES = [np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-40, 17.4, -88.8, 100.0, -100.0, 3e38, -3e38]
-_LANES = 4  # of the widest bus; each has its own copy of the tables
+_LANES = 4  # The widest bus has this many, each with its own copy of the tables.
 _POINTS_A_PIECE = 16
 
 
@@ -42,7 +42,7 @@ class Frame(NamedTuple):
 
 def modes(layout: Layout, int8: bool) -> Iterator[Head]:
     """A head for each combination of the switches, with planes and cells that straddle beats."""
-    rng = np.random.RandomState(2 * layout + int8)  # the one generator whose stream is frozen
+    rng = np.random.RandomState(2 * layout + int8)  # Only this generator's stream is frozen.
     ious = (False,) if layout is Layout.NSHWC else (False, True)
     for iou_aware, square_wh, clip in itertools.product(ious, (False, True), (False, True)):
         spec = HeadSpec(
@@ -75,7 +75,7 @@ def large_planes() -> Iterator[Head]:
 def table_sweep() -> Head:
     """Logits across each piece of the softplus table, and so of exp2, in every lane."""
     points = len(SOFTPLUS.base) * _POINTS_A_PIECE
-    jitter = np.random.RandomState(0).random_sample(points)  # even steps can hide a wrong slope
+    jitter = np.random.RandomState(0).random_sample(points)  # Even steps can hide a wrong slope.
     sweep = -(np.arange(points) + jitter) / points * 16 * math.log(2)
     spec = HeadSpec(1, points // 128, 128, _ANCHORS[:1], _LANES, 0.0, 8)
     planes = np.zeros((spec.fields, points), np.float32)
@@ -91,7 +91,7 @@ def cutoff_sweep() -> Iterator[tuple[Head, HeadSettings]]:
     """
     costs = (np.arange(2 * len(CUTOFF)) + 0.5) / 32
     keys = np.arange(-128, 128)
-    for part in costs.reshape(-1, 8):  # each job fits even a 14-bit DMA
+    for part in costs.reshape(-1, 8):  # Each job fits even a 14-bit DMA.
         spec = HeadSpec(1, 1, len(part), _ANCHORS[:1], len(keys), 0.0, 8, layout=Layout.NHWC)
         x = np.zeros(spec.shape, np.float32)
         x[..., BOX_FIELDS] = -np.log(2**part - 1)

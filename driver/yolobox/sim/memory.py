@@ -40,7 +40,7 @@ class SimBuffer(PynqBuffer):
     """A pynq buffer that returns its memory to the simulated board, not to XRT."""
 
     freed: bool
-    device: Any = None  # pynq assigns to this name, which NumPy 2 makes read-only on an array
+    device: Any = None  # pynq assigns to this name, which NumPy 2 makes read-only on an array.
 
     def freebuffer(self) -> None:
         """Free the allocation, if this is the buffer itself. pynq's `__del__` calls this too."""

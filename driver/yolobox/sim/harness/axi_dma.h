@@ -22,8 +22,8 @@ struct Ddr {
 
 // Cycles in which a channel moves nothing.
 struct DmaTiming {
-    uint32_t latency = 0;  // before the first beat of a transfer
-    uint32_t gap = 0;      // after each burst
+    uint32_t latency = 0;  // These come before the first beat of a transfer.
+    uint32_t gap = 0;      // These follow each burst.
     uint32_t burst_beats = 256;
 };
 
@@ -93,7 +93,7 @@ public:
 
     struct Channel {
         uint32_t control = 0;
-        uint32_t flags = 0;  // the status register, but for HALTED
+        uint32_t flags = 0;  // This is the status register, but for HALTED.
         uint64_t address = 0;
         uint32_t length = 0;
         // The transfer under way.
@@ -162,7 +162,7 @@ public:
         if (bytes == BusBytes) {
             std::memcpy(beat.data, source, BusBytes);
         } else {
-            std::memset(beat.data, 0xa5, BusBytes);  // a kernel must not rely on null bytes
+            std::memset(beat.data, 0xa5, BusBytes);  // A kernel must not rely on null bytes.
             std::memcpy(beat.data, source, bytes);
         }
         beat.keep = (1u << bytes) - 1;
@@ -177,7 +177,7 @@ public:
     // The stream took the offered beat.
     void taken() {
         const bool last = mm2s.left <= BusBytes;
-        if (fault.strikes(Fault::LONG_INPUT, last)) return;  // the last beat goes twice
+        if (fault.strikes(Fault::LONG_INPUT, last)) return;  // The last beat goes twice.
         advance(mm2s, std::min(mm2s.left, BusBytes));
         if (fault.strikes(Fault::SHORT_INPUT, !last) || last) finish(mm2s);
         if (fault.strikes(Fault::SEND_ERROR)) fail(mm2s, SLAVE_ERROR);
@@ -223,7 +223,7 @@ private:
     // These two faults last, as a wrong bitstream does.
     void disguise(uint8_t* trailer) const {
         if (fault.kind == Fault::FOREIGN_KERNEL) trailer[TRAILER_MAGIC] ^= 0xff;
-        if (fault.kind == Fault::OLDER_KERNEL) --trailer[TRAILER_VERSION];
+        if (fault.kind == Fault::OLDER_KERNEL) trailer[TRAILER_VERSION] = 0;  // No driver knows it.
     }
 
     void write_control(Channel& channel, uint32_t value) {
@@ -234,7 +234,7 @@ private:
         }
         if (channel.halted()) channel.flags &= ~IDLE;
         const bool failed = channel.flags & (INTERNAL_ERROR | SLAVE_ERROR | DECODE_ERROR);
-        channel.control = failed ? value & ~RUN : value;  // only a reset clears an error
+        channel.control = failed ? value & ~RUN : value;  // Only a reset clears an error.
     }
 
     void start(Channel& channel, uint32_t length) {
