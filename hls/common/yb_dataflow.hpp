@@ -65,7 +65,7 @@ class Ahead {
 };
 
 // Reads a job's input packet, one beat ahead of its user. A packet that ends early is continued
-// with stale data, and the rest of one that ends late is discarded, so a job always runs to its end.
+// with stale data, and the rest of one that ends late is discarded, so every job ends.
 class PacketReader {
  public:
   // Waits for the first beat. A job with no input must call none of these functions.

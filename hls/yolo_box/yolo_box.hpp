@@ -1,4 +1,4 @@
-// A YOLO network's heads in, and boxes out, between two AXI-Streams. docs/hardware.md has the contract.
+// Turns a YOLO network's heads into boxes, between two AXI-Streams. See docs/hardware.md.
 #pragma once
 
 #include "../common/yb_dataflow.hpp"

@@ -3,7 +3,7 @@
 
 #include "yolo_box_math.hpp"
 
-// The compact kernel gives an op of four lanes two clocks, so that two lanes share their arithmetic.
+// The compact kernel gives an op of four lanes two clocks, so that lanes share their arithmetic.
 #if COMPACT && BUS_BITS == 128
 #define OP_CLOCKS 2
 #else
@@ -65,8 +65,8 @@ ops:
       const Power &even = now.power[i], &odd = now.power[i + 1];
       const ap_uint<16> side = is_y ? size >> 16 : size;
       const Position origin = cell_origin(op.at.cell_id, is_y, slot);
-      const Edges pair = op.kind == BOX ? corners(even, now.backward[i / 2], odd, origin, side, slot)
-                                        : Edges{score(even), score(odd)};
+      const Edges box = corners(even, now.backward[i / 2], odd, origin, side, slot);
+      const Edges pair = op.kind == BOX ? box : Edges{score(even), score(odd)};
       next.words.range(32 * i + 31, 32 * i) = op.live[i] ? pair.low : Word(0);
       next.words.range(32 * i + 63, 32 * i + 32) = op.live[i + 1] ? pair.high : Word(0);
     }
@@ -93,11 +93,11 @@ ops:
     const bool box_ends = op.kind == BOX && (BOX_BEATS == 1 || op.part);
 
     const Beat x = BOX_BEATS == 2 && slot.sparse ? earlier : now.words;
-    const Word box[4] = {word_of(x, 0), word_of(x, 1), word_of(now.words, 2), word_of(now.words, 3)};
     earlier = now.words;
     if (slot.sparse ? passes && box_ends : op.kind != LAST_OP) {
-      out.write({false, head.number, op.at.image, op.at.anchor, op.at.cell_id, op.at.class_id, score,
-                 {box[0], box[1], box[2], box[3]}});
+      const Location& at = op.at;
+      out.write({false, head.number, at.image, at.anchor, at.cell_id, at.class_id, score,
+                 {word_of(x, 0), word_of(x, 1), word_of(now.words, 2), word_of(now.words, 3)}});
     }
   } while (now.op.kind != LAST_OP);
   out.write(end_marker(0));

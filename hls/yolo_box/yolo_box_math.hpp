@@ -45,7 +45,8 @@ inline Cost sigmoid_cost(const Logit& logit) {
   using Softplus = ap_uint<LOG_FRACTION + 1>;
   const Word piece = SOFTPLUS[ap_uint<SOFTPLUS_END - SOFTPLUS_SHIFT>(z >> SOFTPLUS_SHIFT)];
   const ap_uint<SOFTPLUS_SLOPE_BITS> slope = piece >> Softplus::width;
-  const Softplus softplus = Softplus(piece) - (slope * ap_uint<SOFTPLUS_SHIFT>(z) >> SOFTPLUS_SHIFT);
+  const Softplus fall = slope * ap_uint<SOFTPLUS_SHIFT>(z) >> SOFTPLUS_SHIFT;
+  const Softplus softplus = Softplus(piece) - fall;
   return (logit.negative ? z : Cost(0)) + (z >> SOFTPLUS_END != 0 ? Softplus(0) : softplus);
 }
 

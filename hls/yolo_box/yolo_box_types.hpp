@@ -158,7 +158,7 @@ struct Cornered {
   Beat words;
 };
 
-// A score that has passed its threshold, with its box. In a dense job, `box` carries output beats.
+// A score that has passed its threshold, with its box. In a dense job, `box` carries its beats.
 struct Candidate {
   bool last;  // this is an end marker, and `score` holds status flags
   ap_uint<4> head;

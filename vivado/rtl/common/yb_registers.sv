@@ -1,4 +1,4 @@
-// A short array argument, of which the kernel reads every word at once. AXI-Lite writes it at OFFSET.
+// A short array argument that AXI-Lite writes at OFFSET. The kernel reads all its words at once.
 `default_nettype none
 
 module yb_registers #(

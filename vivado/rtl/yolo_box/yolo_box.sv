@@ -1,4 +1,4 @@
-// A YOLO network's heads in, and boxes out, between two AXI-Streams. This is the twin of
+// Turns a YOLO network's heads into boxes, between two AXI-Streams. This is the twin of
 // hls/yolo_box/yolo_box.cpp, with the ports and the register map that Vitis HLS gives that.
 // docs/hardware.md has the contract.
 //
@@ -88,7 +88,9 @@ module yolo_box
       .arguments({selects, packet_records, slot_count, first_slot}),
       .write_bytes, .write_word, .write_data
   );
-  yb_window #(.ADDRESS_BITS(ADDRESS_BITS), .OFFSET(SLOTS_OFFSET), .WORDS(SLOTS * SLOT_WORDS)) slots (
+  yb_window #(
+      .ADDRESS_BITS(ADDRESS_BITS), .OFFSET(SLOTS_OFFSET), .WORDS(SLOTS * SLOT_WORDS)
+  ) slots (
       .clk, .write_bytes, .write_word, .write_data,
       .read(1'b1), .read_index(word_index), .read_data(slot_word)
   );
@@ -98,7 +100,9 @@ module yolo_box
   );
   for (genvar y = 0; y < 2; y++) begin : g_anchors
     localparam int OFFSET = y == 0 ? ANCHORS_X_OFFSET : ANCHORS_Y_OFFSET;
-    yb_window #(.ADDRESS_BITS(ADDRESS_BITS), .OFFSET(OFFSET), .WORDS(SLOTS * SLOT_ANCHORS)) anchors (
+    yb_window #(
+        .ADDRESS_BITS(ADDRESS_BITS), .OFFSET(OFFSET), .WORDS(SLOTS * SLOT_ANCHORS)
+    ) anchors (
         .clk, .write_bytes, .write_word, .write_data,
         .read(anchor_read), .read_index({slot_index, anchor_index}), .read_data(anchor_words[y])
     );
@@ -193,7 +197,8 @@ module yolo_box
   assign dst_TKEEP = '1;
   assign dst_TSTRB = '1;
 
-  wire unused = &{1'b0, src_TSTRB, first_slot, slot_count, selects, anchor_words, selection_words, slot_bits};
+  wire unused = &{1'b0, src_TSTRB, first_slot, slot_count, selects};
+  wire unused_bits = &{1'b0, anchor_words, selection_words, slot_bits};
 endmodule
 
 `default_nettype wire

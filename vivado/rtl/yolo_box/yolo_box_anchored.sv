@@ -1,7 +1,8 @@
 // The front end for heads with anchors. It turns a head's beats into candidates, or into the beats
 // of the dense result, and then gives an end marker.
 //
-//   plan - align - weigh - choose - sift - FIFO - issue - recall - fill - activate - corner - assemble
+//   plan - align - weigh - choose - sift - FIFO
+//   FIFO - issue - recall - fill - activate - corner - assemble
 //
 // Each half moves as one pipeline. The front takes a beat a clock and stops when the FIFO is full.
 // The back gives a beat a clock and stops when `advance` is low.
@@ -93,7 +94,7 @@ module yolo_box_anchored
       .in_valid(recalled_valid), .in(recalled), .out_valid(filled_valid), .out(filled)
   );
 
-  // The compact kernel works on two lanes at a time, and puts the two parts of an op together again.
+  // The compact kernel works on two lanes at a time, and then joins the two parts of each op.
   localparam int WORK_BITS = COMPACT ? 64 : BUS_BITS;
 
   if (WORK_BITS < BUS_BITS) begin : g_two_parts

@@ -47,7 +47,8 @@ module yolo_box_axis
       offset_q <= {1'b1, offset_fraction_q, (WIDEN + 2)'(0)} >> offset_shift_q;
       half_q <= early_half_q;
 
-      centre_q <= origin + (position_t'(offset_q) ^ {$bits(position_t){backward}}) + position_t'({1'b0, backward});
+      centre_q <= origin + (position_t'(offset_q) ^ {$bits(position_t){backward}})
+          + position_t'({1'b0, backward});
       centre_shift_q <= at_most_31(half_q.exponent);
       extent_shift_q <= at_most_31(-half_q.exponent);
       fraction_q <= half_q.fraction;
@@ -97,7 +98,7 @@ module yolo_box_axis
   logic [30:0] border, border_q;
   logic beyond_q;
 
-  yb_delay #(.WIDTH($bits(last_pixel)), .STEPS(AXIS_TO_PIXELS - AXIS_TO_SIDE - 1)) side_until_product (
+  yb_delay #(.WIDTH($bits(last_pixel)), .STEPS(AXIS_TO_PIXELS - TO_EDGES - 1)) side_until_product (
       .clk, .advance, .in(15'(side_q - 1'b1)), .out(last_pixel)
   );
   yolo_box_to_float #(.WIDTH($bits(last_pixel))) border_to_float (

@@ -1,5 +1,5 @@
-// Sends a record for each candidate, or a dense job's beats. A trailer ends the job on `finish`, and
-// also each packet that reaches `packet_records`, unless that is 0.
+// Sends a record for each candidate, or a dense job's beats. A trailer ends the job on `finish`,
+// and also each packet that reaches `packet_records`, unless that is 0.
 `default_nettype none
 
 module yolo_box_emit
@@ -62,6 +62,7 @@ module yolo_box_emit
   // A dense beat lies where a record has the first beat of its box.
   wire [RECORD_BEATS-1:0][BUS_BITS-1:0] record_beats = {in.box, fields};
   wire [TRAILER_BEATS-1:0][BUS_BITS-1:0] trailer_beats = trailer;
+  wire [BUS_BITS-1:0] trailer_beat = trailer_beats[TRAILER_BEATS == 2 && trailer_part_q];
   wire part_t part = sparse_q ? part_q : part_t'(RECORD_BEATS / 2);
 
   wire advance = beat_ready && !trailing_q;
@@ -74,7 +75,7 @@ module yolo_box_emit
   yb_skid #(.WIDTH(BUS_BITS + 1)) dst (
       .clk, .rst,
       .in_valid(sends || trailing_q), .in_ready(beat_ready),
-      .in({trailing_q ? trailer_beats[TRAILER_BEATS == 2 && trailer_part_q] : record_beats[part], beat_last}),
+      .in({trailing_q ? trailer_beat : record_beats[part], beat_last}),
       .out_valid(dst_TVALID), .out_ready(dst_TREADY), .out({dst_TDATA, dst_TLAST})
   );
 

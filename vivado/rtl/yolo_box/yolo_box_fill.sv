@@ -33,7 +33,8 @@ module yolo_box_fill
       automatic logic [3:0][7:0] word = in.box[{is_size, is_y}];
       if (in.op.kind == BOX) begin
         out_d.raw[i] = {word[3:1], word[in.box_byte]};
-        out_d.addend[i] = is_size ? anchor[is_y] : is_y ? log_t'(slot.reach_y) : log_t'(slot.reach_x);
+        out_d.addend[i] = is_size ? anchor[is_y]
+            : is_y ? log_t'(slot.reach_y) : log_t'(slot.reach_x);
         out_d.op.live[i] = box_live;
       end else begin
         out_d.raw[i] = in.classes[i];

@@ -10,7 +10,7 @@ package yolo_box_pkg;
   localparam int COST_STEPS = 4;
   localparam int EXP2_STEPS = 4;
   localparam int FLOAT_STEPS = 4;
-  localparam int TERM_STEPS = LOGIT_STEPS + COST_STEPS + 3;  // yolo_box_weigh, up to a weighted cost
+  localparam int TERM_STEPS = LOGIT_STEPS + COST_STEPS + 3;  // yolo_box_weigh, up to a term
   localparam int CONFIDENCE_STEPS = TERM_STEPS + 3;  // up to a confidence
   localparam int WEIGH_STEPS = CONFIDENCE_STEPS + 5;  // up to a cut-off
   localparam int AXIS_TO_ORIGIN = 2;  // yolo_box_axis, until it takes `origin`
@@ -101,7 +101,7 @@ package yolo_box_pkg;
   typedef struct packed {
     step_t step;
     logic [4:0] count;
-    logic [LEAD_BYTES-1:0][7:0] lead;  // the bytes before the data; they end with an IoU or objectness
+    logic [LEAD_BYTES-1:0][7:0] lead;  // the bytes before the data, up to an IoU or objectness
     beat_t data;
   } aligned_t;
 
@@ -164,7 +164,7 @@ package yolo_box_pkg;
     beat_t words;
   } cornered_t;
 
-  // A score that has passed its threshold, with its box. In a dense job, `box` carries output beats.
+  // A score that has passed its threshold, with its box. In a dense job, `box` carries its beats.
   typedef struct packed {
     logic last;  // this is an end marker, and `score` holds status flags
     logic [3:0] head;

@@ -90,7 +90,9 @@ module yolo_box_recall
       out_valid <= read_q;
       out.op <= op_q;
       out.classes <= classes_q;
-      for (int i = 0; i < 4; i++) out.box[i] <= slot.interleaved ? cell_q[i] : planes[i][word_lane_q];
+      for (int i = 0; i < 4; i++) begin
+        out.box[i] <= slot.interleaved ? cell_q[i] : planes[i][word_lane_q];
+      end
       out.box_byte <= slot.int8 && !slot.interleaved ? op_q.at.cell_id[1:0] : '0;
       out.confidences <= {MOST_LANES{confidence_q}};
       if (!slot.interleaved && !own_confidence_q) out.confidences[LANES-1:0] <= stored;

@@ -60,7 +60,9 @@ module yolo_box_sift
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      for (int i = 0; i < BYTES; i++) keys_q[i] <= signed_byte(in.data[i/4][8*(i%4)+:8], slot.uint8);
+      for (int i = 0; i < BYTES; i++) begin
+        keys_q[i] <= signed_byte(in.data[i/4][8*(i%4)+:8], slot.uint8);
+      end
       for (int i = 0; i < LANES; i++) if (!slot.int8) keys_q[i] <= float_key(in.data[i][31:16]);
       present_q <= in.step.kind == FIELDS ? '0 : ~({BYTES{1'b1}} << in.count);
       quarter_q <= in.step.at.cell_id[OFFSET_BITS-1-:2];

@@ -17,7 +17,8 @@ module yolo_box_sigmoid_cost
     logic [LOG_FRACTION:0] base;
   } piece_t;
 
-  (* rom_style = "block" *) logic [$bits(piece_t)-1:0] pieces[2**(SOFTPLUS_END-SOFTPLUS_SHIFT)] = SOFTPLUS;
+  (* rom_style = "block" *)
+  logic [$bits(piece_t)-1:0] pieces[2**(SOFTPLUS_END-SOFTPLUS_SHIFT)] = SOFTPLUS;
 
   piece_t read_q, piece_q;
   slope_t fall_q;
