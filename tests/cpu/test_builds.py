@@ -76,7 +76,12 @@ def test_the_kernels_checks_are_clean_under_the_sanitizers(tmp_path):
     }
     where = "from yolobox.native import _native; print(_native.__file__)"
     assert python("-c", where, cwd=ROOT, **variables).strip() == str(module)
-    pytest_on = ["-m", "pytest", "-q", "-x", "--capture=no", "-p", "no:cacheprovider"]
-    python(*pytest_on, toolchain.HERE, "-k", "not NumPy", cwd=ROOT, **variables)
+    options = ["-q", "-x", "--capture=no", "-p", "no:cacheprovider"]
+    python("-m", "pytest", *options, toolchain.HERE, "-k", "not NumPy", cwd=ROOT, **variables)
+
+    # The simulated board starts Verilator, which must not inherit the sanitizers' runtime.
+    main = "import os, pytest, sys; del os.environ['LD_PRELOAD']; sys.exit(pytest.main())"
     executor = ["tests/sim/test_driver.py", "tests/fpga/test_executors.py"]
-    python(*pytest_on, *executor, "-k", "not python and not forked", cwd=ROOT, **variables)
+    python(
+        "-c", main, *options, *executor, "-k", "not python and not forked", cwd=ROOT, **variables
+    )
