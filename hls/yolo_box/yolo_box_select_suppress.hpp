@@ -18,6 +18,12 @@ struct Progress {
   Count kept, length;
 };
 
+// The lanes that may hit a box.
+struct Suspects {
+  LaneSet lanes;
+  bool several;
+};
+
 // Returns the number of the one lane in a set.
 inline LaneNumber number_of(LaneSet lone) {
 #pragma HLS INLINE
@@ -31,7 +37,7 @@ lanes:
 }
 
 // Returns the lanes, among the first `filled`, that may hit a box. The box fills the next lane.
-inline LaneSet screen(Coarse lanes[IOU_LANES], LaneNumber filled, const Coarse& box) {
+inline Suspects screen(Coarse lanes[IOU_LANES], LaneNumber filled, const Coarse& box) {
 #pragma HLS INLINE
   LaneSet suspects = 0;
 lanes:
@@ -40,7 +46,7 @@ lanes:
     suspects[lane] = lane < filled && may_hit(lanes[lane], box);
     if (lane == filled) lanes[lane] = box;
   }
-  return suspects;
+  return {suspects, (suspects & (suspects - 1)) != 0};
 }
 
 // Reads the open entries, puts the first IOU_LANES in the lanes, and writes back those that no
@@ -56,13 +62,14 @@ inline Progress suppress(const Selection& selection, const Entry entries[CANDIDA
 
   static Coarse lanes[IOU_LANES];
   static Shape lane_shapes[IOU_LANES], queued_shapes[QUEUE_SIZE];
-  static LaneSet queued_suspects[QUEUE_SIZE];
+  static Suspects queued_suspects[QUEUE_SIZE];
   static Index queued_indices[QUEUE_SIZE];
   LaneSet was_alive[VERDICT_TRIPS];
 #pragma HLS ARRAY_PARTITION variable=lanes type=complete
 #pragma HLS ARRAY_PARTITION variable=was_alive type=complete
 #pragma HLS AGGREGATE variable=lane_shapes compact=bit
 #pragma HLS AGGREGATE variable=queued_shapes compact=bit
+#pragma HLS AGGREGATE variable=queued_suspects compact=bit
 #pragma HLS BIND_STORAGE variable=lane_shapes type=ram_s2p impl=lutram
 #pragma HLS BIND_STORAGE variable=queued_shapes type=ram_s2p impl=lutram
 #pragma HLS BIND_STORAGE variable=queued_suspects type=ram_s2p impl=lutram
@@ -82,11 +89,13 @@ history:
   ap_uint<QueueIndex::width + 1> queued = 0, screened = 0;
   QueueIndex tail = 0, front = 0, current = 0;
   LaneNumber filled = 0;
-  bool suppressed = false;
+  Suspects next = {0, false};
+  bool next_valid = false, held = false, suppressed = false;
+  bool ready = true;  // The box that is held, if any, has its last trip now.
 boxes:
   while (unjudged != 0) {
 #pragma HLS PIPELINE II=1
-#pragma HLS LOOP_TRIPCOUNT min=25 max=2072
+#pragma HLS LOOP_TRIPCOUNT min=27 max=2074
     YB_PRAGMA(HLS DEPENDENCE variable=lane_shapes type=inter true distance=YB_SCREEN_TRIPS)
     YB_PRAGMA(HLS DEPENDENCE variable=queued_shapes type=inter true distance=YB_SCREEN_TRIPS)
     YB_PRAGMA(HLS DEPENDENCE variable=queued_suspects type=inter true distance=YB_SCREEN_TRIPS)
@@ -106,28 +115,35 @@ boxes:
       if (filled < IOU_LANES) lane_shapes[filled++] = shape;
     }
 
-    const bool takes = pending == 0 && screened != 0;
-    const bool works = pending != 0 || takes;
-    const LaneSet suspects = queued_suspects[front] & was_alive[VERDICT_TRIPS - 1];
-    const LaneSet open = takes ? suspects : pending;
-    if (takes) current = front++;
-    pending = open & (open - 1);
-    const bool ends = works && pending == 0;
-
-    const LaneSet lowest = open & ~pending;
+    const bool ends = held && ready;
+    const LaneSet others = pending & (pending - 1), lowest = pending & ~others;
     const bool hit = hits(queued_shapes[current], lane_shapes[number_of(lowest)], selection);
     // The verdicts of the lanes that a box meets came before it, so `alive` is final for them.
-    if (hit && (alive & lowest) != 0) suppressed = true, alive &= ~own_lane;
+    if (held && hit && (alive & lowest) != 0) suppressed = true, alive &= ~own_lane;
     if (ends) {
       if (!suppressed) list[in_bank(bank, after.length++)] = queued_indices[current];
       if (!suppressed && own_lane != 0) after.kept++;
       suppressed = false;
       own_lane <<= 1;
+      current++;
       unjudged--;
     }
 
-    queued += fetches - ends;
-    screened += bool(screening[YB_SCREEN_TRIPS - 2]) - takes;
+    // The next box's suspects wait in a register, so that `ready` hangs on little logic.
+    const bool takes = ready && screened != 0;
+    if (ready) {
+      pending = next.lanes, held = next_valid, ready = !(next_valid && next.several);
+      next = queued_suspects[front], next_valid = takes;
+      next.lanes &= was_alive[VERDICT_TRIPS - 1];
+    } else {
+      ready = pending == 0;
+      pending = others;
+    }
+    if (takes) front++;
+
+    const bool arrives = screening[YB_SCREEN_TRIPS - 2];
+    if (fetches != ends) fetches ? ++queued : --queued;
+    if (arrives != takes) arrives ? ++screened : --screened;
     screening = screening << 1 | ap_uint<1>(fetches);
   delays:
     for (int i = VERDICT_TRIPS - 1; i >= 0; i--) {
