@@ -144,8 +144,8 @@ def test_an_array_view_keeps_its_memory_past_close(board):
     assert board.place.device.memory.used == 0
 
 
-def test_invalidating_whole_blocks_loses_no_neighbours_data(board, monkeypatch):
-    device = board.place.device
+def test_invalidating_whole_blocks_loses_no_neighbours_data(watched_board, monkeypatch):
+    board, device = watched_board, watched_board.place.device
     monkeypatch.setattr(
         device, "invalidate", lambda bo, *_: device.memory.sync(bo, 0, len(bo.cache), False)
     )

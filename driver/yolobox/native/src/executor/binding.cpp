@@ -82,7 +82,9 @@ class Executor {
       : device_(std::move(device)), host_sync_(std::move(host_sync)) {
     for (const py::handle each : bus) held_.emplace_back(each, true);
     if (held_.size() == 2) {
-      windows_ = {{static_cast<uint32_t*>(held_[0].data()), static_cast<uint32_t*>(held_[1].data())}};
+      for (const Block block : {kKernel, kDma}) {
+        windows_.blocks[block] = static_cast<uint32_t*>(held_[block].data());
+      }
       mapped_ = mapped_bus(windows_);
     } else {
       require(held_.size() == 1 && held_[0].size() == sizeof(Bus), "this is no bus");

@@ -56,7 +56,8 @@ class Run {
 
   void write(Block block, uint32_t offset, uint32_t value) {
     ++counts_.writes;
-    if (const int64_t result = bus_.write(bus_.context, block, offset, value)) throw Failure{result};
+    const int64_t result = bus_.write(bus_.context, block, offset, value);
+    if (result < 0) throw Failure{result};
   }
 
   void sync(const Span& span, uint32_t offset, uint32_t bytes, bool to_device) {
