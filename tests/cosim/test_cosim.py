@@ -19,6 +19,7 @@ SEED, WAVES, RECORDING, OUTPUT = (
 
 def cases():
     modules = [(top, f"benches.{top}_cocotb") for top in KERNELS]
+    modules += [("yolo_box", "benches.overflow_cocotb")]
     modules += [("yolo_box", "benches.recording_cocotb")] * bool(RECORDING)
     return [
         pytest.param(top, module, bits, test, id=f"{top}-{bits or 'other'}-{test}")
