@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benches import recording_jobs
+from benches import cosim, recording_jobs
 from yolobox import demo
 from yolobox.errors import ParamError
 from yolobox.hw.yolo_box import RECORD
@@ -36,13 +36,16 @@ def test_heads_with_anchors():
     assert_is_one_job_with_the_detections(demo.HEADS)
 
 
-def test_anchor_free_heads_that_come_coarsest_first(tmp_path):
+def test_anchor_free_heads_that_come_coarsest_first_pass_on_the_rtl(tmp_path, monkeypatch):
     tensors = [np.full((1, side, side, 144), -100, np.int8) for side in (2, 4, 8)]
     for level, x in enumerate(tensors):
         x[0, 1, 1, 64 + level] = 20
     model = preset("yolov8")
     options = {**model.options, "data_format": "NHWC", "input_scale": 0.125}
-    assert_is_one_job_with_the_detections(saved(tmp_path, model._replace(options=options), tensors))
+    path = saved(tmp_path, model._replace(options=options), tensors)
+    assert_is_one_job_with_the_detections(path)
+    monkeypatch.setenv("YOLOBOX_RECORDING", str(path))
+    cosim.run("yolo_box", "benches.recording_cocotb", 128, tmp_path)
 
 
 def test_a_plane_that_the_chip_cannot_hold_goes_in_tiles(tmp_path):
