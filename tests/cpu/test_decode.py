@@ -92,6 +92,18 @@ def test_candidates_are_the_dense_entries_above_the_threshold(layout, int8):
 
 
 @pytest.mark.parametrize("layout", [Layout.NCHW, Layout.NHWC])
+def test_unsigned_bytes_with_a_zero_point_decode_as_the_signed_ones(layout):
+    rng = np.random.default_rng(6)
+    spec = random_spec(rng, layout, True, rows=5, cols=7, conf_thresh=0.5)
+    x, sizes = random_tensor(rng, spec), random_sizes(rng, spec.images)
+    shifted = dataclasses.replace(spec, unsigned=True, zero_point=128)
+    got = cpu.decode(x.view(np.uint8) ^ np.uint8(128), sizes, shifted, False)
+    for ours, theirs in zip(got, cpu.decode(x, sizes, spec, False), strict=True):
+        assert theirs.any()
+        assert_same_bits(ours, theirs)
+
+
+@pytest.mark.parametrize("layout", [Layout.NCHW, Layout.NHWC])
 def test_a_threshold_one_ulp_under_a_score_takes_it(layout):
     rng = np.random.default_rng(3)
     spec = random_spec(rng, layout, False, rows=5, cols=5, class_num=20, conf_thresh=0.0)

@@ -112,6 +112,16 @@ def test_a_job_for_several_threads_equals_its_images_one_by_one():
     assert counts.tolist() == [len(rows) for rows in alone]
 
 
+def test_a_long_job_with_no_limit_equals_one_whose_limit_is_never_reached():
+    rng = np.random.default_rng(9)
+    low = rng.uniform(0, 40, (1, 3000, 2))
+    boxes, scores = np.concatenate([low, low + 20], axis=2), rng.integers(1, 99, (1, 3, 3000))
+    options = {"nms_threshold": 0.6, "nms_eta": 0.99, "background_label": -1}
+    want = yb.multiclass_nms(boxes, scores, 0, 2900, 1000, **options)
+    assert 20 < len(want[0]) < 1000
+    assert_same_rows(yb.multiclass_nms(boxes, scores, 0, 2900, -1, **options), want)
+
+
 @pytest.mark.parametrize("shape", [(0, 2, 3), (2, 0, 3), (2, 3, 0)])
 def test_empty_input(shape):
     boxes, scores = np.ones((shape[0], shape[2], 4)), np.ones(shape)

@@ -18,11 +18,47 @@ Candidate candidate_of(const Entry& entry, const Nms::Job& job) {
   return made;
 }
 
-// What greedy NMS knows of one group.
-struct Rivals {
-  int32_t seen, kept, newest_block;
-  float threshold;
+// What greedy NMS knows of one group. Several groups may keep their boxes in one list of blocks.
+class Rivals {
+ public:
+  explicit Rivals(float threshold) : threshold_(threshold) {}
+
+  // Keeps a box unless a kept one suppresses it, and says whether it did.
+  bool admit(const float* box, std::vector<KeptBlock>& blocks, const Kernels& kernels,
+             const NmsSettings& settings) {
+    const KeptBoxes earlier{blocks.data(), newest_block_, kept_};
+    if (kept_ && kernels.suppressed(box, earlier, threshold_, settings)) return false;
+    const int lane = kept_++ % kMaxLanes;
+    if (lane == 0) {
+      blocks.emplace_back().older = newest_block_;
+      newest_block_ = blocks.size() - 1;
+    }
+    for (int corner = 0; corner < kBoxFields; ++corner) {
+      blocks[newest_block_].corners[corner][lane] = box[corner];
+    }
+    if (settings.nms_eta < 1 && threshold_ > 0.5f) threshold_ *= settings.nms_eta;
+    return true;
+  }
+
+  int32_t seen = 0;
+
+ private:
+  int32_t kept_ = 0, newest_block_ = -1;
+  float threshold_;
 };
+
+// Sets the score of each suppressed entry of one group to NaN. The entries come best first.
+void thin_group(const Kernels& kernels, const NmsSettings& settings, Entry* entries, Index count,
+                const Candidate* candidates, Interrupt& interrupt) {
+  Rivals rivals(settings.nms_threshold);
+  std::vector<KeptBlock> blocks;
+  for (Index rank = 0; rank < count; ++rank) {
+    if ((rank + 1) % kCandidatesPerCheck == 0) interrupt.check();
+    if (!rivals.admit(candidates[entries[rank].source].box, blocks, kernels, settings)) {
+      entries[rank].score = std::numeric_limits<float>::quiet_NaN();
+    }
+  }
+}
 
 // Lowers the scores of one group, whose entries come best first.
 void decay_group(const Kernels& kernels, const NmsSettings& settings, Entry* entries, Index count,
@@ -79,18 +115,23 @@ Index Nms::group_count(const std::vector<Entry>& entries) const {
 bool Nms::choose(const Job& job) const {
   const Index count = std::min<Index>(job.entries.size(), max_candidates_);
   if (job.kept.empty()) job.kept.reserve(std::min(count, keep_top_k_));
-  if (kind_ != Kind::kMatrix) return greedy(job, count) || count == max_candidates_;
-  matrix(job, count);
+  NmsSettings settings = settings_;
+  std::copy_n(job.window, 2, settings.window);
+  const bool is_long =
+      kind_ == Kind::kGreedy && keep_top_k_ >= count && count > kCandidatesPerThread;
+  if (kind_ == Kind::kMatrix || is_long) {
+    group_by_group(job, count, settings);
+  } else if (best_first(job, count, settings)) {
+    return true;
+  }
   return count == max_candidates_;
 }
 
 // All groups go through together, best score first, so that the work ends at keep_top_k. Each
 // candidate meets only the kept boxes of its own group. It returns whether keep_top_k was reached.
-bool Nms::greedy(const Job& job, Index count) const {
-  NmsSettings settings = settings_;
-  std::copy_n(job.window, 2, settings.window);
+bool Nms::best_first(const Job& job, Index count, const NmsSettings& settings) const {
   Ranking ranking(job.entries, class_first_);
-  std::vector<Rivals> groups(group_count(job.entries), {0, 0, -1, settings.nms_threshold});
+  std::vector<Rivals> groups(group_count(job.entries), Rivals(settings.nms_threshold));
   std::vector<KeptBlock> blocks;
   blocks.reserve(std::min<Index>({count, Index(groups.size()), keep_top_k_}));
   Index room = keep_top_k_;
@@ -100,20 +141,8 @@ bool Nms::greedy(const Job& job, Index count) const {
     Rivals& rivals = groups[group_of(entry)];
     if (rivals.seen++ >= nms_top_k_) continue;
     const Candidate candidate = candidate_of(entry, job);
-    if (kind_ == Kind::kGreedy) {
-      const KeptBoxes earlier{blocks.data(), rivals.newest_block, rivals.kept};
-      if (rivals.kept && kernels_->suppressed(candidate.box, earlier, rivals.threshold, settings)) {
-        continue;
-      }
-      const int lane = rivals.kept++ % kMaxLanes;
-      if (lane == 0) {
-        blocks.emplace_back().older = rivals.newest_block;
-        rivals.newest_block = blocks.size() - 1;
-      }
-      for (int corner = 0; corner < kBoxFields; ++corner) {
-        blocks[rivals.newest_block].corners[corner][lane] = candidate.box[corner];
-      }
-      if (settings.nms_eta < 1 && rivals.threshold > 0.5f) rivals.threshold *= settings.nms_eta;
+    if (kind_ == Kind::kGreedy && !rivals.admit(candidate.box, blocks, *kernels_, settings)) {
+      continue;
     }
     job.kept.push_back(candidate);
     --room;
@@ -121,7 +150,9 @@ bool Nms::greedy(const Job& job, Index count) const {
   return room == 0;
 }
 
-void Nms::matrix(const Job& job, Index count) const {
+// Where the work cannot end early, each group goes through by itself. Its boxes then stay in the
+// cache, and threads can share the groups.
+void Nms::group_by_group(const Job& job, Index count, const NmsSettings& settings) const {
   const Index groups = group_count(job.entries);
   std::vector<Index> starts(groups + 1);
   for (const Entry& entry : job.entries) ++starts[group_of(entry) + 1];
@@ -130,33 +161,42 @@ void Nms::matrix(const Job& job, Index count) const {
 
   std::vector<Entry> grouped(starts.back());
   std::vector<Index> ends = starts;
-  std::vector<Candidate> candidates;
-  candidates.reserve(grouped.size());
+  std::vector<Candidate> candidates(grouped.size());
+  size_t placed = 0;
   Ranking ranking(job.entries, class_first_);
-  for (Index rank = 0; rank < count && candidates.size() < grouped.size(); ++rank) {
+  for (Index rank = 0; rank < count && placed < grouped.size(); ++rank) {
     if ((rank + 1) % kCandidatesPerCheck == 0) job.interrupt.check();
     const Entry& entry = ranking.next();
     const Index group = group_of(entry);
     if (ends[group] == starts[group + 1]) continue;
-    (grouped[ends[group]++] = entry).source = candidates.size();
-    candidates.push_back(candidate_of(entry, job));
+    grouped[ends[group]++] = entry;
+    ++placed;
   }
 
-  const Team team(groups, candidates.size(), kCandidatesPerThread, &job.interrupt);
+  const Team team(groups, placed, kCandidatesPerThread, &job.interrupt);
   team.share([&](Index, Index begin, Index end) {
     std::vector<float> scratch;
     for (Index group = begin; group < end; ++group) {
-      if (const Index size = ends[group] - starts[group]) {
-        decay_group(*kernels_, settings_, &grouped[starts[group]], size, candidates.data(), scratch,
-                    job.interrupt);
+      const Index size = ends[group] - starts[group];
+      if (size == 0) continue;
+      for (Index at = starts[group]; at < ends[group]; ++at) {
+        candidates[at] = candidate_of(grouped[at], job);
+        grouped[at].source = at;
+      }
+      Entry* own = &grouped[starts[group]];
+      if (kind_ == Kind::kMatrix) {
+        decay_group(*kernels_, settings, own, size, candidates.data(), scratch, job.interrupt);
+      } else {
+        thin_group(*kernels_, settings, own, size, candidates.data(), job.interrupt);
       }
     }
   });
 
+  const float least = kind_ == Kind::kMatrix ? settings.post_threshold : lowest_value<float>();
   Index survivors = 0;
   for (Index group = 0; group < groups; ++group) {
     for (Index at = starts[group]; at < ends[group]; ++at) {
-      if (grouped[at].score > settings_.post_threshold) grouped[survivors++] = grouped[at];
+      if (grouped[at].score > least) grouped[survivors++] = grouped[at];
     }
   }
   grouped.resize(survivors);

@@ -6,7 +6,7 @@
 
 namespace yolobox {
 
-// NMS asks for the box of an entry only when it gets to that entry.
+// NMS asks for the box of an entry only when it gets to that entry. Several threads may ask.
 class Boxes {
  public:
   virtual void get(const Entry&, float* box) const = 0;
@@ -41,8 +41,8 @@ class Nms {
 
   Index group_of(const Entry& entry) const { return agnostic_ ? 0 : entry.class_id; }
   Index group_count(const std::vector<Entry>&) const;
-  bool greedy(const Job&, Index count) const;
-  void matrix(const Job&, Index count) const;
+  bool best_first(const Job&, Index count, const NmsSettings&) const;
+  void group_by_group(const Job&, Index count, const NmsSettings&) const;
 
   const Kernels* kernels_;
   Kind kind_;

@@ -19,7 +19,8 @@ struct Group {
 };
 
 // Reads the plane that a strip lies in. With kPacked, one load fetches a field of a whole group.
-template <class T, bool kPacked>
+// With kPlain, the head holds logits as floats or as int8 with no zero point.
+template <class T, bool kPacked, bool kPlain>
 class Plane {
  public:
   explicit Plane(const Strip& strip)
@@ -93,8 +94,8 @@ class Plane {
     return scaled(elements(adjacent ? load(from) : gather(from, field_stride_, count)));
   }
 
-  INLINE bool activated() const { return activated_; }
-  INLINE Floats probability(Floats t) const { return activated_ ? t : sigmoid(t); }
+  INLINE bool activated() const { return !kPlain && activated_; }
+  INLINE Floats probability(Floats t) const { return activated() ? t : sigmoid(t); }
   INLINE Floats score(Floats conf, Floats t) const { return conf * probability(t); }
 
  private:
@@ -104,14 +105,14 @@ class Plane {
   }
 
   INLINE Floats elements(Floats values) const { return values; }
-  INLINE Floats elements(Ints bytes) const { return to_floats(bytes & byte_mask_); }
+  INLINE Floats elements(Ints raw) const { return to_floats(kPlain ? raw : raw & byte_mask_); }
 
   INLINE Floats scaled(Floats raw) const {
-    return sizeof(T) == 1 ? (raw - zero_point_) * input_scale_ : raw;
+    return sizeof(T) == 1 ? (kPlain ? raw : raw - zero_point_) * input_scale_ : raw;
   }
 
   INLINE Floats log_probability(Floats t) const {
-    if (!activated_) return log_sigmoid(t);
+    if (!activated()) return log_sigmoid(t);
     const Floats tiny = t >= 0 ? splat(-kInfinity) : splat(std::numeric_limits<float>::quiet_NaN());
     return t >= std::numeric_limits<float>::min() ? log(t) : tiny;
   }
@@ -136,7 +137,7 @@ class Plane {
   // In logarithms, where the sigmoid of a very negative logit keeps its precision.
   INLINE void mix_confidence(Group& group, Floats objectness, Floats iou) const {
     const Floats bound = blend(clamp(objectness, -kInfinity, 0), clamp(iou, -kInfinity, 0));
-    keep(group, activated_ ? ~Ints{} : ~(bound < head_.log_conf_thresh));
+    keep(group, activated() ? ~Ints{} : ~(bound < head_.log_conf_thresh));
     if (!group.kept_lanes) return;
     const Floats log_conf = blend(log_probability(objectness), log_probability(iou));
     keep(group, ~(log_conf < head_.log_conf_thresh));

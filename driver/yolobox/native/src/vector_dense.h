@@ -5,7 +5,7 @@
 
 namespace yolobox::VARIANT {
 
-template <class T, bool kPacked>
+template <class T, bool kPacked, bool kPlain>
 class DenseJob {
  public:
   DenseJob(const Strip& strip, const DenseResult& result)
@@ -90,7 +90,7 @@ class DenseJob {
   }
 
   void write_scores_by_cell(const Group& group, bool cleared) const {
-    const Plane<T, kPacked> plane = plane_;  // No store can alias this copy.
+    const Plane<T, kPacked, kPlain> plane = plane_;  // No store can alias this copy.
     const Index classes = classes_, width = std::min(classes, Index{kLanes});
     float* rows = scores_ + group.first * classes;
     if (!cleared && group.kept_lanes != first_lanes(plane.width())) {
@@ -144,14 +144,23 @@ class DenseJob {
   }
 
   const Strip& strip_;
-  const Plane<T, kPacked> plane_;
+  const Plane<T, kPacked, kPlain> plane_;
   const bool planar_;
   const Index cells_, classes_;
   float *boxes_, *scores_;
 };
 
+template <class T, bool kPacked>
+using PlainDenseJob = DenseJob<T, kPacked, true>;
+
+// `yolo_box` takes only plain heads, so the others share the code that suits every layout.
 inline void decode(const Strip& strip, const DenseResult& result) {
-  run_on<DenseJob>(strip, result);
+  const Head& head = *strip.head;
+  if (!head.activated && !head.is_unsigned && head.zero_point == 0) {
+    return run_on<PlainDenseJob>(strip, result);
+  }
+  if (head.bytes) return DenseJob<int8_t, false, false>(strip, result).run();
+  DenseJob<float, false, false>(strip, result).run();
 }
 
 }  // namespace yolobox::VARIANT

@@ -127,7 +127,7 @@ class SparseJob {
   }
 
   const Strip& strip_;
-  const Plane<T, kPacked> plane_;
+  const Plane<T, kPacked, false> plane_;
   const Index classes_;
   const float threshold_, lowered_;
   const int64_t first_row_;
