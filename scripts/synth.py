@@ -33,6 +33,12 @@ class Build(NamedTuple):
 
 
 MOST_LEVELS = 5
+# ABC saves LUTs by lengthening every path until it is as slow as the slowest, which passes a DSP or
+# a RAM. So it gets the cap as its timing constraint: a wire delay that dwarfs the cells' delays, in
+# picoseconds, and a deadline that one level more would miss. The netlist is then counted as it is.
+_LEVEL_COST = 8000
+_MAP = f"&if,-W,{_LEVEL_COST},-D,{(MOST_LEVELS + 1) * _LEVEL_COST},-v"
+_ABC_SCRIPT = f"+&scorr;&sweep;&dc2;&dch,-f,-r;{_MAP};&mfs"  # The other steps are Yosys's default.
 CAPS = {
     "yolo_box": {"LUT": 23_000, "DSP": 112, "BRAM18": 144},
     "resize": {"LUT": 4_000, "DSP": 32, "BRAM18": 52},
@@ -57,6 +63,7 @@ class Estimate(NamedTuple):
 def estimate(kernel: str, build: Build, work: Path) -> Estimate:
     folder = work / "-".join(map(str, (kernel, *build)))
     commands = [
+        f"scratchpad -set abc9.script {_ABC_SCRIPT}",
         f"synth_xilinx -family {build.family} -top {kernel} -flatten -abc9 -noiopad -noclkbuf",
         "write_json netlist.json",
         # Without this the carry chains have no delay.
@@ -68,7 +75,7 @@ def estimate(kernel: str, build: Build, work: Path) -> Estimate:
     timed = build.family == "xc7"
     compact = int(build.profile == "compact")
     options = f"--top {kernel} -G BUS_BITS={build.bus_bits} -G COMPACT={compact}"
-    yosys.run(sources, options, commands if timed else commands[:2], folder)
+    yosys.run(sources, options, commands if timed else commands[:-2], folder)
     netlist = Netlist(folder / "netlist.json", kernel)
     delay = _delay((folder / "timing.txt").read_text()) if timed else None
     return Estimate(kernel, build, netlist.resources(), netlist.depths(), delay)

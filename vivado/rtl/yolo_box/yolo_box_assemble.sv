@@ -30,11 +30,13 @@ module yolo_box_assemble
       .clk, .rst, .advance, .in_valid, .in, .out_valid(held), .out(now)
   );
 
+  wire signed [32:0] shortfall = 33'(slot.score_threshold) - 33'(score_q);
+
   // A box follows its score at once, so the comparison is ready when the box is held.
   always_ff @(posedge clk) begin
     if (advance) begin
       if (in.op.kind == SCORES) score_q <= in.words[in.op.lane[$clog2(LANES)-1:0]];
-      passes_q  <= signed'(score_q) > slot.score_threshold && score_q != FLOAT_NAN;
+      passes_q  <= shortfall < 0 && !score_q[30];  // a score is at most 1, so only NaN has bit 30
       earlier_q <= now.words[1:0];
     end
   end

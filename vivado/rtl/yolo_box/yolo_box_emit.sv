@@ -34,7 +34,7 @@ module yolo_box_emit
 
   typedef logic [$clog2(RECORD_BEATS)-1:0] part_t;
 
-  logic sparse_q, trailing_q, more_q, trailer_part_q, fills_q, beat_ready;
+  logic sparse_q, row_ends_q, trailing_q, more_q, trailer_part_q, fills_q, beat_ready;
   part_t part_q;
   logic [31:0] records_q, last_record_q;
   record_head_t fields;
@@ -67,10 +67,12 @@ module yolo_box_emit
 
   wire advance = beat_ready && !trailing_q;
   wire sends = in_valid && !in.last;
-  wire record_ends = part_q == '1;
+  wire record_ends = part_q == '1 && !in.last;
+  wire part_t part_d = part_q + part_t'(advance && in_valid && sparse_q);
   wire beat_last = trailing_q && (TRAILER_BEATS == 1 || trailer_part_q);
 
-  assign in_ready = advance && (record_ends || !sparse_q || in.last);
+  // An end marker takes as long as a record, so that this depends on registers alone.
+  assign in_ready = advance && row_ends_q;
 
   yb_skid #(.WIDTH(BUS_BITS + 1)) dst (
       .clk, .rst,
@@ -85,7 +87,8 @@ module yolo_box_emit
     fills_q  <= records_q == last_record_q;  // a record takes two clocks or more
     if (job_start) last_record_q <= packet_records - 1'b1;
 
-    if (advance && sends && sparse_q) part_q <= part_q + 1'b1;
+    part_q <= part_d;
+    row_ends_q <= part_d == '1 || !sparse;
     if (advance && record_ends) begin
       records_q <= records_q + 1'b1;
       {trailing_q, more_q} <= {2{fills_q}};

@@ -57,16 +57,11 @@ module yolo_box_intake #(
   assign beat = transfer.data;
   assign beat_valid = transfer_valid || ended_q;
 
-  logic passing_q, pass_ready, last_beat;
-  logic [31-OFFSET_BITS:0] passed;
+  logic passing_q, pass_ready;
+  logic [32:OFFSET_BITS] after_next_q;  // counts the beats after the next one, down to -1
 
+  wire last_beat = after_next_q[32];
   wire passes = passing_q && pass_ready && beat_valid;
-  wire unused = &{1'b0, passed};
-
-  yolo_box_counter #(.WIDTH($bits(passed))) beats (
-      .clk, .clear(free_start), .tick(passes), .limit(last_byte[31:OFFSET_BITS]), .skip('0),
-      .value(passed), .last(last_beat)
-  );
 
   // Stale data may change while it waits, so it does not count as offered until it is taken.
   yb_skid #(.WIDTH(BUS_BITS)) to_free (
@@ -77,6 +72,9 @@ module yolo_box_intake #(
 
   always_ff @(posedge clk) begin
     free_start <= head_start && anchor_free;
+    if (!passing_q || passes) begin
+      after_next_q <= (passing_q ? after_next_q : {1'b0, last_byte[31:OFFSET_BITS]}) - 1'b1;
+    end
     passing_q  <= free_start || passing_q && !(passes && last_beat);
     if (rst) {free_start, passing_q} <= '0;
   end

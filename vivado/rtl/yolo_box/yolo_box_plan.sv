@@ -22,8 +22,7 @@ module yolo_box_plan
 
   step_t step;
   logic advance, clear, has_classes_q;
-  logic [LAST_STEP:IOU] in_q;  // one bit for each kind of step; all are 0 between heads
-  (* keep *) logic [LAST_STEP:IOU] in_d;
+  logic [LAST_STEP:IOU] in_q, in_d;  // one bit for each kind of step; all are 0 between heads
   logic [15:0] beat_cell, plane_cell, grid_cell;
   logic beats_end, cells_end, grid_ends, last_field, last_class, last_anchor, last_image;
 
@@ -86,7 +85,7 @@ module yolo_box_plan
   wire no_fields = slot.interleaved && slot.int8;
   (* keep *) wire head_ends = grid_ends && last_anchor && last_image;
   wire opens_iou = slot.iou_aware && (clear || classes_end && last_anchor && !head_ends);
-  (* keep *) wire opens_cell = iou_ends || clear && !slot.iou_aware
+  wire opens_cell = iou_ends || clear && !slot.iou_aware
       || classes_end && !head_ends && !(slot.iou_aware && last_anchor);
 
   always_comb begin
