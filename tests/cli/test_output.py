@@ -15,7 +15,7 @@ from PIL import Image
 import yolobox as yb
 from sim.test_trace import input_beats
 from yolobox import boards, cpu, demo
-from yolobox.cli import progress
+from yolobox.cli import info, progress
 
 
 def test_text_and_picture_of_the_demo(yolobox, tmp_path, place):
@@ -132,6 +132,16 @@ def test_the_progress_bar_is_on_stderr_and_only_at_a_terminal(tiny, capsys, monk
 def test_info(yolobox):
     text = yolobox.text("info")
     assert yb.__version__ in text and cpu.describe() in text and "sim:pynq-z2" in text
+
+
+@pytest.mark.parametrize(
+    ("setting", "built", "shown"),
+    [("", True, "native"), ("", False, "python"), ("python", True, "python")],
+)
+def test_info_names_the_executor(yolobox, monkeypatch, setting, built, shown):
+    monkeypatch.setenv("YOLOBOX_EXECUTOR", setting)
+    monkeypatch.setattr(info, "extension", object() if built else None)
+    assert re.search(rf"^executor +{shown}$", yolobox.text("info"), re.MULTILINE)
 
 
 NUMPY_ALONE = """

@@ -11,6 +11,8 @@ import numpy as np
 
 from .. import __version__, boards, cpu, places
 from ..errors import DeviceError
+from ..fpga.executor_setting import chosen_executor
+from ..native import extension
 from ..ops.backends import open_backend
 from ..support.text import printable
 
@@ -29,7 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     place = None if args.place is None else places.resolve(args.place)
-    show([*machine(), ("default place", places.resolve(None)), *_simulator()])
+    defaults: list[Row] = [
+        ("default place", places.resolve(None)),
+        ("executor", chosen_executor(native_can_run=extension is not None)),
+    ]
+    show([*machine(), *defaults, *_simulator()])
     if place is not None:
         show(opened(place))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import threading
 import warnings
 from collections.abc import Callable, Mapping
@@ -12,22 +11,22 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from .. import profiling
-from ..errors import DeviceError, ParamError
+from ..errors import DeviceError
 from ..hw.control import MAGIC, TRAILER, Control, KernelId
 from ..memory.pool import UNIT_BYTES, OutOfMemoryError
 from ..spec import Array
-from ..support import checks, forks
+from ..support import forks
 from . import buffers, downloads, native_executor
 from .buffers import Span
 from .dma import Dma, Registers
 from .executor import Executor, RefusedError
+from .executor_setting import chosen_executor
 from .job import Job, Reader, Trial, Writes
-from .pynq_api import DefaultIP, Device
+from .pynq_api import DefaultIP
 
 Result = TypeVar("Result")
 
 _GPIO_DATA = 0x00
-_VARIABLE = "YOLOBOX_EXECUTOR"
 _EXECUTORS = {"native": native_executor.NativeExecutor, "python": Executor}
 
 
@@ -79,7 +78,7 @@ class StreamKernel(DefaultIP):
             self.version = int(trailer["version"])
             self.bus_bytes = int(trailer["bus_bytes"])
             self.capacity = int(trailer["capacity"])
-            self.executor = _chosen_executor(self.device)
+            self.executor = chosen_executor(not native_executor.obstacle(self.device))
             if self.executor == "native" and native_executor.needs_check(self.device):
                 self.check_executor()
 
@@ -283,10 +282,3 @@ class StreamKernel(DefaultIP):
             # If this fails too, the first cause matters more, and the next call tries again.
             with contextlib.suppress(DeviceError):
                 self.reset()
-
-
-def _chosen_executor(device: Device) -> str:
-    name = os.environ.get(_VARIABLE, "").strip().lower()
-    if name and name not in _EXECUTORS:
-        raise ParamError(f"${_VARIABLE} must be native or python, not {checks.show(name)}")
-    return name or ("python" if native_executor.obstacle(device) else "native")
