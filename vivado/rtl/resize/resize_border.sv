@@ -35,11 +35,11 @@ module resize_border
   } state_t;
 
   function automatic state_t bar_of(length_t length, logic ends_job);
-    logic [SHIFT-1:0] short_less_one = length[SHIFT-1:0] - 1'b1;
+    logic [SHIFT:0] first_piece = {length[SHIFT-1:0] == '0, length[SHIFT-1:0]};
     return '{
         in_bar: length != '0,
         ends_job: ends_job,
-        length: length != '0 ? 5'(short_less_one) + 1'b1 : 5'(channels),
+        length: length != '0 ? 5'(first_piece) : 5'(channels),
         after: count_t'((int'(length) - (BYTES + 1)) >>> SHIFT)
     };
   endfunction
