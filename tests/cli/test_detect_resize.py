@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import yolobox as yb
 from yolobox.cli import main
+from yolobox.models import recording
 
 
 def table(result):
@@ -21,7 +23,14 @@ def test_both_kernels_are_in_the_profile(yolobox, tiny):
     pattern = r"(\d+) cycles \(simulated\).*\n.* (\d+) in resize and (\d+) in yolo_box"
     total, resize, yolo_box = map(int, re.search(pattern, text).groups())
     assert total == resize + yolo_box and resize > 64 * 48
-    assert yolobox.json("decode", "heads.npz", "--place", "sim")[0]["cycles"] == yolo_box
+    # Selection overlaps the next head, so the cycles depend on the order: this network's is finest
+    # first.
+    model, tensors, sizes = recording.load("heads.npz")
+    heads = sorted(model.heads, key=lambda head: head.downsample_ratio)
+    post = yb.Postprocessor(heads, model.class_num, place="sim", nms_top_k=-1, keep_top_k=-1)
+    with yb.profile() as decoding:
+        post(sorted(tensors, key=np.size, reverse=True), sizes)
+    assert decoding.cycles == yolo_box
     assert yolobox.json(*arguments)[0]["cycles"] > yolo_box + 64 * 48
 
 

@@ -64,8 +64,8 @@ class Result(NamedTuple):
 def measure(place: places.Place | str | None = None, frames: int = 30) -> Result:
     """A 640x480 photo through resize, a network, and the decode and NMS of the demo's heads.
 
-    The network is a wait, as for a DPU. It is as long as the slower other stage, so that the
-    stages compete, and at least 10 ms.
+    In place of the network a node sleeps, as a caller does while a DPU runs. It sleeps as long as
+    the slower other stage takes, so that the stages compete, and at least 10 ms.
     """
     frames = checks.integer("frames", frames, 1)
     model, heads, sizes = recording.load(demo.HEADS)
