@@ -7,6 +7,7 @@ import os
 import cocotb
 import numpy as np
 from cocotb.clock import Clock
+from cocotb.handle import Immediate
 from cocotb.triggers import ClockCycles, with_timeout
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiStreamBus, AxiStreamSink, AxiStreamSource
 
@@ -29,7 +30,10 @@ class KernelBench:
         self.dut, self.jobs_done = dut, 0
         self.bus_bytes = len(dut.src_TDATA) // 8
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
-        dut.ap_rst_n.value = 0
+        # Verilator first evaluates the design before ordinary writes apply. With a random clock
+        # and reset, the RTL's assertions would then judge the random state at power-up.
+        dut.ap_rst_n.value = Immediate(0)
+        dut.ap_clk.value = Immediate(0)
         dut.src_TSTRB.value = 2**self.bus_bytes - 1
         Clock(dut.ap_clk, _PERIOD_NS, "ns").start(start_high=False)
         timing = {"clock": dut.ap_clk, "reset": dut.ap_rst_n, "reset_active_level": False}
