@@ -85,6 +85,7 @@ class PlaceList(Place):
         return f"[{', '.join(map(str, self.places))}]"
 
 
+_KINDS = (CPUPlace, FPGAPlace, SimPlace, AttachedPlace, PlaceList)
 PlaceLike = Place | str | Sequence[Place | str] | None
 
 
@@ -93,7 +94,7 @@ def resolve(place: PlaceLike) -> Place:
 
     None takes $YOLOBOX_PLACE, else the board when its overlay is installed, else the CPU.
     """
-    if isinstance(place, CPUPlace | FPGAPlace | SimPlace | AttachedPlace | PlaceList):
+    if isinstance(place, _KINDS):
         return place
     if place is None:
         return _default()

@@ -48,7 +48,7 @@ class CpuResizer:
     def __init__(self, spec: ResizeSpec) -> None:
         self._spec, self._cv2 = spec, if_installed("cv2")
         self._shape = (spec.out_rows, spec.out_cols, spec.channels)
-        self._paint = None if spec == spec.bare() else painter(spec)
+        self._paint = None if spec.is_bare else painter(spec)
 
     def __call__(self, image: Array, out: Array) -> None:
         cv2, shape = self._cv2, self._shape

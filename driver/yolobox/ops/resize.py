@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 from typing import Any
 
@@ -77,6 +78,11 @@ def fit(
     """The spec that takes an image of that shape to a checked size."""
     rows, cols, channels = image_shape(name, shape)
     _check_sides(name, cols, rows, place)
+    return _spec(name, rows, cols, channels, size)
+
+
+@functools.lru_cache(maxsize=256)
+def _spec(name: str, rows: int, cols: int, channels: int, size: tuple[int, int]) -> ResizeSpec:
     spec = ResizeSpec(rows, cols, channels, out_rows=size[1], out_cols=size[0])
     checks.tensor_size(name, spec.nbytes)
     checks.tensor_size("an image of that size", spec.out_nbytes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
 
@@ -76,7 +77,12 @@ def anchor_pairs(anchors: object) -> tuple[tuple[float, float], ...]:
         raise ParamError(f"anchors must be (width, height) pairs, but holds {values.size} numbers")
     if not 1 <= values.size // 2 <= MAX_ANCHORS:
         raise ParamError(f"anchors must hold 1 to {MAX_ANCHORS} pairs, not {values.size // 2}")
-    sides = [checks.real("anchors", side, *ANCHOR_RANGE) for side in values.ravel().tolist()]
+    return _paired(*values.ravel().tolist())
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _paired(*values: float) -> tuple[tuple[float, float], ...]:
+    sides = [checks.real("anchors", side, *ANCHOR_RANGE) for side in values]
     return tuple(zip(sides[::2], sides[1::2], strict=True))
 
 
@@ -128,6 +134,7 @@ def check_dtype(name: str, dtype: np.dtype[np.generic], head: HeadSpec) -> None:
         raise ParamError(f"input_scale is for int8 tensors, but {name} is {dtype}")
 
 
+@functools.lru_cache(maxsize=256)
 def fit(name: str, shape: tuple[int, ...], head: HeadSpec) -> HeadSpec:
     """The spec of a tensor of this shape with the head's settings."""
     layout = head.layout

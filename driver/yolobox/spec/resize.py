@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,10 @@ class ResizeSpec:
     def bare(self) -> ResizeSpec:
         """The resize alone, which leaves channels and values as they are and adds no bars."""
         return ResizeSpec(*self.shape, self.out_rows, self.out_cols)
+
+    @cached_property
+    def is_bare(self) -> bool:
+        return self == self.bare()
 
     @property
     def shape(self) -> tuple[int, int, int]:
