@@ -89,6 +89,9 @@ def test_a_broken_line_is_caught(mode, file, line, broken, complaint, tmp_path):
     text = path.read_text()
     assert text.count(line) == 1
     path.write_text(text.replace(line, broken))
+    rng = np.random.default_rng(0)
+    work = jobs.random_jobs(rng, 16, 1, images=3, rows=6)
+    if complaint == "is full":  # The small jobs fit in the FIFOs.
+        work = [jobs.job_of(rng, [HeadSpec(1, 13, 13, ANCHORS, 80, 0.0625, 32)], 16)]
     with pytest.raises(AssertionError, match=complaint):
-        work = jobs.random_jobs(np.random.default_rng(0), 16, 1, images=3, rows=6)
         csim.run(csim.build("yolo_box", 128, mode, folder), work, tmp_path)
