@@ -19,6 +19,7 @@ from ..ops.resize import resize
 from ..ops.yolo_box import check_img_size, yolo_box
 from ..places import Place
 from ..spec import BOX_FIELDS, Array
+from ..spec.frame import FrameSpec
 from ..spec.selection import Selection
 from ..support import checks
 from ..support.images import image_shape
@@ -97,7 +98,7 @@ def _nms_call(place: Place, *pairs: Meta, **settings: Any) -> Call:
 
     def kernel(*arrays: Array) -> tuple[Array, Array, Array]:
         boxes, scores = (np.concatenate(arrays[start::2], axis=1) for start in (0, 1))
-        return nms.select(selection, boxes, scores.transpose(0, 2, 1))
+        return nms.select(FrameSpec((), selection), boxes, scores.transpose(0, 2, 1))
 
     return Call(nms.paddle_outputs(first[0]), kernel, selection)
 

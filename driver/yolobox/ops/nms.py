@@ -18,6 +18,8 @@ from ..spec.selection import Selection
 from ..support import checks
 from .dispatch import Call, dispatch
 
+_FEW_ROWS = 256
+
 
 def multiclass_nms(
     bboxes: ArrayLike,
@@ -58,7 +60,7 @@ def multiclass_nms(
     index : int32 [K]
         image * M + box.
     """
-    settings = Selection.checked(
+    spec = _checked(
         score_threshold=score_threshold,
         nms_top_k=nms_top_k,
         keep_top_k=keep_top_k,
@@ -67,7 +69,7 @@ def multiclass_nms(
         nms_eta=nms_eta,
         background_label=background_label,
     )
-    return _dispatch(settings, bboxes, scores)
+    return _dispatch(spec, bboxes, scores)
 
 
 def matrix_nms(
@@ -89,7 +91,7 @@ def matrix_nms(
     the results are those of `multiclass_nms`, but the rows of an image are by falling new score,
     then by class, then by box.
     """
-    settings = Selection.checked(
+    spec = _checked(
         nms="matrix",
         score_threshold=score_threshold,
         nms_top_k=nms_top_k,
@@ -100,7 +102,7 @@ def matrix_nms(
         use_gaussian=use_gaussian,
         gaussian_sigma=gaussian_sigma,
     )
-    return _dispatch(settings, bboxes, scores)
+    return _dispatch(spec, bboxes, scores)
 
 
 def paddle_outputs(images: int) -> list[tuple[tuple[Any, ...], Any]]:
@@ -108,12 +110,12 @@ def paddle_outputs(images: int) -> list[tuple[tuple[Any, ...], Any]]:
     return [((None, 6), np.float32), ((images,), np.int32), ((None,), np.int32)]
 
 
-def select(settings: Selection, bboxes: Array, scores: Array) -> tuple[Array, Array, Array]:
+def select(spec: FrameSpec, bboxes: Array, scores: Array) -> tuple[Array, Array, Array]:
     """The results of either op, for arrays whose shapes are checked."""
     boxes = checks.contiguous(bboxes, np.float32)
     table = scores if scores.dtype == np.float32 else checks.contiguous(scores, np.float32)
     images, boxes_per_image, _ = boxes.shape
-    image, class_id, row = _passing(table, settings.score_threshold)
+    image, class_id, row = _passing(table, spec.selection.score_threshold)
     candidates = Candidates(
         image.astype(np.int32),
         row.astype(np.int64, copy=False),
@@ -121,29 +123,52 @@ def select(settings: Selection, bboxes: Array, scores: Array) -> tuple[Array, Ar
         table[image, class_id, row],
         boxes.reshape(-1, BOX_FIELDS).take(image * boxes_per_image + row, axis=0),
     )
-    found = finish(candidates, np.ones((images, 2), np.int32), FrameSpec((), settings))
-    return paddle_results(found, settings, boxes_per_image)
+    found = finish(candidates, np.ones((images, 2), np.int32), spec)
+    return paddle_results(found, spec.selection, boxes_per_image)
 
 
 def paddle_results(
     images: Sequence[Rows], settings: Selection, boxes_per_image: int
 ) -> tuple[Array, Array, Array]:
     """Each image's rows as the `out`, `counts` and `index` of Paddle's NMS, and in its order."""
-    counts = np.array([len(rows.score) for rows in images], np.int32)
-    image = np.repeat(np.arange(len(images)), counts)
-    xyxy, score, class_id, row = map(np.concatenate, zip(Rows.none(), *images, strict=True))
-    order = np.lexsort((image,) if settings.nms == "matrix" else (class_id, image))
-    out = np.column_stack([class_id.astype(np.float32), score, xyxy])
-    return out[order], counts, (row + image * boxes_per_image)[order].astype(np.int32)
+    counts = [len(rows.score) for rows in images]
+    out, index = np.empty((sum(counts), 6), np.float32), np.empty(sum(counts), np.int32)
+    stop = 0
+    for image, columns in enumerate(images):
+        xyxy, score, class_id, row = columns if settings.nms == "matrix" else _by_class(columns)
+        start, stop = stop, stop + len(row)
+        out[start:stop, 0], out[start:stop, 1], out[start:stop, 2:] = class_id, score, xyxy
+        index[start:stop] = row + image * boxes_per_image if image else row
+    return out, np.array(counts, np.int32), index
 
 
-def _dispatch(settings: Selection, bboxes: object, scores: object) -> tuple[Any, Any, Any]:
-    prepare, inputs = functools.partial(_prepare, settings), {"bboxes": bboxes, "scores": scores}
+def _by_class(rows: Rows) -> list[Array]:
+    keys = rows.class_id
+    if len(keys) > _FEW_ROWS:  # NumPy has a radix sort for keys of up to 16 bits.
+        keys = keys.astype(np.min_scalar_type(keys.max()))
+    order = keys.argsort(kind="stable")
+    return [column.take(order, axis=0) for column in rows]
+
+
+def _checked(**settings: Any) -> FrameSpec:
+    try:
+        return _remembered(**settings)
+    except TypeError:  # A setting, such as a 0-D array, has no hash.
+        return _remembered.__wrapped__(**settings)
+
+
+@functools.lru_cache(maxsize=64, typed=True)
+def _remembered(**settings: Any) -> FrameSpec:
+    return FrameSpec((), Selection.checked(**settings))
+
+
+def _dispatch(spec: FrameSpec, bboxes: object, scores: object) -> tuple[Any, Any, Any]:
+    prepare, inputs = functools.partial(_prepare, spec), {"bboxes": bboxes, "scores": scores}
     results: tuple[Any, Any, Any] = dispatch(prepare, CPUPlace(), inputs)
     return results
 
 
-def _prepare(settings: Selection, place: Place, bboxes: Array, scores: Array) -> Call:
+def _prepare(spec: FrameSpec, place: Place, bboxes: Array, scores: Array) -> Call:
     boxes, table = bboxes.shape, scores.shape
     if len(boxes) != 3 or boxes[2] != BOX_FIELDS:
         raise ParamError(f"bboxes must have shape [N, M, 4], not {list(boxes)}")
@@ -157,7 +182,7 @@ def _prepare(settings: Selection, place: Place, bboxes: Array, scores: Array) ->
         )
     checks.tensor_size("bboxes", images * count * BOX_FIELDS * 4)
     checks.tensor_size("scores", images * count * table[1] * 4)
-    return Call(paddle_outputs(images), functools.partial(select, settings))
+    return Call(paddle_outputs(images), functools.partial(select, spec))
 
 
 def _passing(scores: Array, threshold: float) -> tuple[Array, Array, Array]:
