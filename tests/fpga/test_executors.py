@@ -184,31 +184,6 @@ def test_a_profile_says_where_the_time_went(executor, place, kernel, monkeypatch
         assert sum(p.seconds.values()) <= time.perf_counter() - start
 
 
-def test_a_dense_result_is_rearranged_while_the_next_job_runs(monkeypatch):
-    from yolobox.fpga import dense, tiling
-
-    x = np.random.default_rng(0).normal(0, 2, (3, 21, 4, 4)).astype(np.float32)
-    arguments = x, [[99, 99]] * 3, [5, 7, 9, 11, 13, 15], 2, 0.1, 8
-    expected = yb.yolo_box(*arguments, place="sim")
-    meeting, met = threading.Barrier(2), []
-
-    def meeting_once(function, turn):
-        calls = iter(range(9))
-
-        def call(*args):
-            if next(calls) == turn:
-                met.append(meeting.wait(30))
-            return function(*args)
-
-        return call
-
-    monkeypatch.setattr(tiling, "_DENSE_BATCH_BYTES", 1)
-    monkeypatch.setattr(dense, "copy_into", meeting_once(dense.copy_into, 0))
-    monkeypatch.setattr(YoloBox, "run", meeting_once(YoloBox.run, 1))
-    got = yb.yolo_box(*arguments, place="sim")
-    assert len(met) == 2 and all(map(np.array_equal, got, expected))
-
-
 def test_on_a_board_it_writes_to_pynqs_mappings():
     device, syncs = object(), []
     windows = np.zeros(64, np.uint32), np.zeros(64, np.uint32)

@@ -123,6 +123,37 @@ class UncachedStaging(Staging):
         return span.part(0, nbytes)
 
 
+class SeriesStaging:
+    """Two sources and two targets, which only grow. The pool takes them back as a `Staging`.
+
+    Each is a pynq buffer of its own, so a thread may use one with no lock and no books.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._spans: list[Span] = []
+        # Whatever refers to the buffers may be kept here, and goes with them.
+        self.kept: weakref.WeakKeyDictionary[object, Any] = weakref.WeakKeyDictionary()
+        pool(device).watch(self)
+
+    def reserve(self, source_bytes: int, target_bytes: int) -> tuple[list[Span], list[Span]]:
+        """The sources and the targets, with at least these lengths."""
+        spans, sizes = self._spans, [source_bytes] * 2 + [target_bytes] * 2
+        held = [span.nbytes for span in spans] or [0] * len(sizes)
+        if (sizes := list(map(max, sizes, held))) != held:
+            spans = []
+            self.release()  # The old ones go first, since both may not fit.
+            spans = [Span(allocate(self._device, nbytes), 0, nbytes) for nbytes in sizes]
+            for target in spans[2:]:
+                target.flush()  # An earlier owner may have left dirty cache lines.
+            self._spans = spans
+        return spans[:2], spans[2:]
+
+    def release(self) -> None:
+        self._spans = []
+        self.kept.clear()
+
+
 class Recent(Generic[Value]):
     """Something that holds for these very arrays, such as a job that reads them in place.
 

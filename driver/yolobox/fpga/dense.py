@@ -2,117 +2,137 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Iterator
-from queue import SimpleQueue
-from typing import NamedTuple
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from .. import profiling
 from ..cpu.layout import copy_into
+from ..cpu.numpy_decode import dense_shapes
+from ..hw.control import TRAILER
 from ..hw.settings import Tile, head_settings
-from ..hw.streams import dense_views
+from ..hw.streams import dense_floats, dense_views
 from ..hw.yolo_box import BOX_ORDER, HeadSettings
-from ..spec import BOX_FIELDS, Array, HeadSpec
+from ..memory.pool import OutOfMemoryError
+from ..native import extension
+from ..spec import Array, HeadSpec
 from . import tiling
-from .job import Job
+from .job import Step
 from .yolo_box import YoloBox
-
-
-class _Part(NamedTuple):
-    tile: Tile
-    head: HeadSettings
-    job: Job
 
 
 def decode(
     kernel: YoloBox, x: Array, sizes: Array, spec: HeadSpec, planar: bool
 ) -> tuple[Array, Array]:
-    """As `backend.Backend.decode`.
-
-    While a job runs, a second thread rearranges the result before it and prepares the next job.
-    """
-    boxes, box_grid = _result(spec, BOX_FIELDS, planar)
-    scores, score_grid = _result(spec, spec.class_num, planar)
-    sent, whole, bus_bytes = tiling.on_chip(kernel, spec), Tile.whole(spec), kernel.bus_bytes
-
-    def parts(room: int) -> Iterator[_Part]:
-        for turn, (tile, source) in enumerate(tiling.sources(kernel, x, spec, room, dense=True)):
-            head = head_settings(sent, None, tile)
-            if source.chunk is not None:
-                source.flush()
-            job = kernel.dense_job(head, source, sizes[tiling.slices(tile)[0]], turn % 2)
-            yield _Part(tile, head, job)
-
-    def rearrange(part: _Part) -> None:
-        tile, head, job = part
-        payload = job.target.part(0, job.payload_bytes)
-        payload.invalidate()
-        new_boxes, new_scores = dense_views(payload.array.view(np.float32), head.slot, bus_bytes)
-        where, grid = tiling.slices(tile), (*map(len, tile), -1)
-        with profiling.timed("copy"):
-            for edge, column in enumerate(BOX_ORDER):
-                box_grid[where][..., edge] = new_boxes.reshape(grid)[..., column]
-            copy_into(score_grid[where], new_scores.reshape(grid))
-        profiling.count(copied_bytes=new_boxes.nbytes + new_scores.nbytes)
+    """As `backend.Backend.decode`. The native executor takes several jobs as one series."""
+    boxes, scores = results = _results(spec, planar)
 
     def run(room: int) -> None:
-        coming = parts(room)
-        first = next(coming)
-        if first.tile == whole:
-            kernel.run(first.job)
-            rearrange(first)
-        else:
-            _run_overlapped(kernel, first, coming, rearrange)
+        cut = tiling.cut(kernel, x, spec, room, dense=True)
+        overlaps = len(cut.pieces) > 1 and kernel.executor == "native"
+        if overlaps and (steps := _steps(kernel, x, sizes, cut, planar)):
+            kernel.run_series(steps, (x, boxes, scores))
+            return
+        for tile, source in tiling.sources(kernel, x, spec, room, dense=True):
+            head = head_settings(cut.sent, None, tile)
+            target = kernel.dense_target.reserve(_packet_bytes(head, kernel.bus_bytes))
+            kernel.run(kernel.dense_job(head, source, target, sizes[tiling.slices(tile)[0]]))
+            with profiling.timed("copy"):
+                for dst, src in _views(results, spec, tile, head, target.array, kernel.bus_bytes):
+                    copy_into(dst, src)
+                    profiling.count(copied_bytes=dst.nbytes)
 
     with profiling.timed("cpu"):
         kernel.within_memory(run)
-    return boxes, scores
+    return results
 
 
-def _run_overlapped(
-    kernel: YoloBox, first: _Part, coming: Iterator[_Part], rearrange: Callable[[_Part], None]
-) -> None:
-    """Run the parts' jobs on this thread, and all the work between them on another."""
-    ready: SimpleQueue[_Part | None] = SimpleQueue()
-    done: SimpleQueue[_Part | None] = SimpleQueue()
-    errors: list[BaseException] = []
+class _Layout(NamedTuple):
+    """All that a piece's step has in common from call to call."""
 
-    def assist() -> None:
-        profiling.stop_timing()
-        try:
-            ready.put(next(coming, None))
-            while part := done.get():
-                rearrange(part)  # This comes first, since the next part has the same buffers.
-                ready.put(next(coming, None))
-        except BaseException as error:
-            errors.append(error)
-            ready.put(None)
+    head: HeadSettings
+    source_bytes: int
+    target_bytes: int
+    fill: object
+    empty: object
 
-    running: _Part | None = first
-    helper = threading.Thread(target=assist, name="yolobox-dense", daemon=True)
+
+def _steps(kernel: YoloBox, x: Array, sizes: Array, cut: tiling.Cut, planar: bool) -> list[Step]:
+    """A step for each piece, or none if the board has no memory for their four buffers."""
+    call = planar, sizes.tobytes()
+    kept_for, steps = kernel.series.kept.get(cut, (None, []))
+    if kept_for == (call, kernel.placements):
+        return cast("list[Step]", steps)
+    steps, layouts = [], _layouts(cut, planar, kernel.bus_bytes)
+    located = [cut.locate(kernel, x, piece) for piece in cut.pieces]
+    staged = [each.source_bytes for each, span in zip(layouts, located, strict=True) if not span]
     try:
-        helper.start()
-        while running:
-            kernel.run(running.job)
-            done.put(running)
-            with profiling.timed("copy"):
-                running = ready.get()
-    finally:
-        done.put(None)
-        with profiling.timed("copy"):
-            if helper.is_alive():
-                helper.join()
-    if errors:
-        raise errors.pop()  # If the list kept it, a cycle would keep the buffers alive.
+        sources, targets = kernel.series.reserve(
+            max(staged, default=0), max(each.target_bytes for each in layouts)
+        )
+    except OutOfMemoryError:
+        return []
+    for turn, (piece, layout, span) in enumerate(zip(cut.pieces, layouts, located, strict=True)):
+        source = span or sources[turn % 2].part(0, layout.source_bytes)
+        target = targets[turn % 2].part(0, layout.target_bytes)
+        job = kernel.dense_job(layout.head, source, target, sizes[piece.images])
+        steps.append(Step(job, None if span else layout.fill, layout.empty))
+    if not cut.in_place:
+        kernel.series.kept[cut] = (call, kernel.placements), steps
+    return steps
 
 
-def _result(spec: HeadSpec, width: int, planar: bool) -> tuple[Array, Array]:
-    """An empty result, and a view of it with axes [N, S, H, W, width]."""
+@functools.lru_cache(maxsize=64)
+def _layouts(cut: tiling.Cut, planar: bool, bus_bytes: int) -> list[_Layout]:
+    """The copies are laid out on empty arrays, of which no page is touched."""
+    spec, layouts = cut.spec, []
+    x, results = np.empty(spec.shape, spec.dtype), _results(spec, planar)
+    for tile, own, _, _ in cut.pieces:
+        head = head_settings(cut.sent, None, tile)
+        source, target = (
+            np.empty(n, np.uint8) for n in (own.nbytes, _packet_bytes(head, bus_bytes))
+        )
+        fill = list(tiling.tile_views(x, spec, tile, own, source))
+        empty = list(_views(results, spec, tile, head, target, bus_bytes))
+        copies = (
+            extension.Copies(fill, [x, *results, source]),
+            extension.Copies(empty, [x, *results, target]),
+        )
+        layouts.append(_Layout(head, source.nbytes, target.nbytes, *copies))
+    return layouts
+
+
+def _results(spec: HeadSpec, planar: bool) -> tuple[Array, Array]:
+    boxes, scores = dense_shapes(spec, planar)
+    return np.empty(boxes, np.float32), np.empty(scores, np.float32)
+
+
+def _packet_bytes(head: HeadSettings, bus_bytes: int) -> int:
+    return 4 * dense_floats(head.slot, bus_bytes) + TRAILER.itemsize
+
+
+def _views(
+    results: tuple[Array, Array],
+    spec: HeadSpec,
+    tile: Tile,
+    head: HeadSettings,
+    packet: Array,
+    bus_bytes: int,
+) -> Iterator[tuple[Array, Array]]:
+    """The destination and the source of each copy from a tile's packet to the results."""
+    floats, grid = packet[: -TRAILER.itemsize].view(np.float32), (*map(len, tile), -1)
+    new_boxes, new_scores = (new.reshape(grid) for new in dense_views(floats, head.slot, bus_bytes))
+    boxes, scores = (_grid(result, spec)[tiling.slices(tile)] for result in results)
+    for edge, column in enumerate(BOX_ORDER):
+        yield boxes[..., edge], new_boxes[..., column]
+    yield scores, new_scores
+
+
+def _grid(result: Array, spec: HeadSpec) -> Array:
+    """A view of a result with axes [N, S, H, W, width]. A planar result has four axes."""
     images, anchors, rows, cols = map(len, Tile.whole(spec))
-    if planar:
-        result = np.empty((images, anchors, width, spec.cells), np.float32)
-        return result, np.moveaxis(result.reshape(images, anchors, width, rows, cols), 2, -1)
-    result = np.empty((images, spec.boxes, width), np.float32)
-    return result, result.reshape(images, anchors, rows, cols, width)
+    if result.ndim == 4:
+        return np.moveaxis(result.reshape(images, anchors, -1, rows, cols), 2, -1)
+    return result.reshape(images, anchors, rows, cols, -1)

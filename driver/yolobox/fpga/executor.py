@@ -88,8 +88,12 @@ class Executor:
 
     def _take(self, job: Job) -> tuple[Span, Status]:
         """The checked payload of the packet that has come, and its status."""
-        name, packet = self._path, self._dma.received(job.target)
+        packet = self._dma.received(job.target)
         profiling.count(bytes_out=packet.nbytes)
+        return self._unpack(job, packet)
+
+    def _unpack(self, job: Job, packet: Span) -> tuple[Span, Status]:
+        name = self._path
         if (nbytes := packet.nbytes - TRAILER.itemsize) < 0:
             raise DeviceError(f"{name} sent a short packet: {packet.nbytes} bytes, no trailer")
         end = packet.part(nbytes, TRAILER.itemsize)

@@ -25,6 +25,18 @@ class Job(NamedTuple):
     unread: bool = False  # Only the trailer is invalidated, since the CPU may never read the rest.
 
 
+class Step(NamedTuple):
+    """A job of a series, whose one packet fills its target, and the copies before and after it.
+
+    The copies are `Copies` of the extension, among the series' arrays and then the job's span.
+    A job shares no bytes with the next one, and the CPU never writes a target.
+    """
+
+    job: Job
+    fill: object  # None leaves the source as it is.
+    empty: object
+
+
 class Reader(Protocol):
     """Turns a job's records into the final rows of each image."""
 

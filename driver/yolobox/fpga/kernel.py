@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -21,7 +21,7 @@ from .buffers import Span
 from .dma import Dma, Registers
 from .executor import Executor, RefusedError
 from .executor_setting import chosen_executor
-from .job import Job, Reader, Trial, Writes
+from .job import Job, Reader, Step, Trial, Writes
 from .pynq_api import DefaultIP
 
 Result = TypeVar("Result")
@@ -106,7 +106,7 @@ class StreamKernel(DefaultIP):
         writes, data, payload = self.trial()
         room = len(payload) + TRAILER.itemsize
         start = room + -room % UNIT_BYTES
-        whole = Span(buffers.allocate(self.device, start + len(data)), 0, start + len(data))
+        whole = self.allocate(start + len(data))
         whole.array[:] = np.frombuffer(bytes(start * [0xA5]) + data, np.uint8)
         source, target = whole.part(start, len(data)) if data else None, whole.part(0, room)
         try:
@@ -155,6 +155,37 @@ class StreamKernel(DefaultIP):
             del download.in_flight[self.name]
             self._needs_reset = False
             return result
+
+    def run_series(self, steps: Sequence[Step], arrays: tuple[Array, ...]) -> None:
+        """Run jobs back to back, with their copies on a second thread. It fails as `run` does.
+
+        It needs the native executor. The copies read the first of `arrays`, and write the others.
+        """
+        executor, download = self._executor, self.download
+        assert isinstance(executor, native_executor.NativeExecutor)
+        with self.lock:
+            download.check()
+            self.recover()
+            self._needs_reset = True  # From here on, `on_chip` is ahead of the chip.
+            series = []
+            for job, fill, empty in steps:
+                if job.source is not None and job.source.chunk is not None:
+                    job.source.chunk.flush()
+                writes = self._missing(job.writes)
+                self.on_chip.update(writes)
+                series.append((job, writes, self._cycles(job), fill, empty))
+            download.in_flight[self.name] = steps
+            try:
+                if failure := executor.run_series(series, arrays, download.check):
+                    code, job = failure[0], steps[failure[1]].job
+                    executor.fail(code, job, self._cycles(job))
+            except BaseException as error:
+                self.on_chip.clear()
+                self._abandon(job, error)
+                raise
+            self.on_chip["writes"] = job.writes
+            del download.in_flight[self.name]
+            self._needs_reset = False
 
     def shortcut(
         self, job: Job, reader: Reader | None = None, key: bytes = b"", **tables: object
@@ -226,6 +257,10 @@ class StreamKernel(DefaultIP):
             self._reset_wire.write(_GPIO_DATA, 0)
         self.download.in_flight.pop(self.name, None)
         self._needs_reset = False
+
+    def allocate(self, nbytes: int) -> Span:
+        """A new buffer on this kernel's device. Raises `OutOfMemoryError` when CMA is out."""
+        return Span(buffers.allocate(self.device, int(nbytes)), 0, int(nbytes))
 
     def locate(self, array: Array, spare: int = 0) -> Span | None:
         """The span in which this kernel can use `array` in place, or None if it needs a copy."""

@@ -5,18 +5,21 @@ It takes the steps of `Executor`. Where it stops, that class looks at the hardwa
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .. import profiling
 from ..errors import DeviceError
 from ..native import extension
+from ..spec import Array
 from .buffers import Span
 from .dma import RECEIVE, SEND, Dma, Registers, timed_out
 from .executor import Executor
 from .job import Job, Reader, Writes
 from .pynq_api import Device
 
-_REFUSED, _HALTED, _BAD_PACKET, _SEND_TIMEOUT, _RECEIVE_TIMEOUT = range(5)  # See executor.h.
+# These are the codes of executor.h.
+_REFUSED, _HALTED, _BAD_PACKET, _SEND_TIMEOUT, _RECEIVE_TIMEOUT, _BAD_TRAILER = range(6)
 
 
 def needs_check(device: Device) -> bool:
@@ -58,6 +61,21 @@ class NativeExecutor(Executor):
             self.fail(result, job, cycles)
         return result
 
+    def run_series(
+        self, series: list[Any], arrays: tuple[Array, ...], check: Callable[[], None]
+    ) -> tuple[int, int] | None:
+        """Each of `series` is a job, its missing writes, its cycles, and the copies of its `Step`.
+
+        `check` is called for each job but the first, while the one before it runs. A failure gives
+        its code and the number of its job.
+        """
+        is_timed = bool(profiling.open_profiles)
+        try:
+            return self._native.run_series(series, arrays, _sync_aside, check, is_timed)
+        finally:
+            if is_timed:
+                self._report()
+
     def shortcut(
         self, job: Job, cycles: int, reader: Reader | None, key: bytes, hooks: dict[str, Any]
     ) -> object:
@@ -74,12 +92,15 @@ class NativeExecutor(Executor):
             try:
                 return self._native.run(job, writes, cycles, reader, True)
             finally:
-                counts, seconds, passed = self._native.counts()
-                profiling.count(**counts)
-                for kind, part in seconds.items():
-                    profiling.spent(kind, part)
-                if self._fabric and passed:
-                    profiling.count(self._fabric.tag, cycles=passed)
+                self._report()
+
+    def _report(self) -> None:
+        counts, seconds, passed = self._native.counts()
+        profiling.count(**counts)
+        for kind, part in seconds.items():
+            profiling.spent(kind, part)
+        if self._fabric and passed:
+            profiling.count(self._fabric.tag, cycles=passed)
 
     def fail(self, code: int, job: Job, cycles: int) -> NoReturn:
         """Raise the error that a code of the extension stands for."""
@@ -92,6 +113,8 @@ class NativeExecutor(Executor):
             self._dma.is_idle(SEND)
         elif code == _BAD_PACKET:
             self._take(job)
+        elif code == _BAD_TRAILER:
+            self._unpack(job, job.target)
         else:
             raise timed_out(cycles, SEND if code == _SEND_TIMEOUT else RECEIVE)
         raise DeviceError(
@@ -107,3 +130,9 @@ def _is_simulated(device: Device) -> bool:
 def _sync(span: Span, offset: int, nbytes: int, to_device: bool) -> None:
     """The native executor calls this on a chip whose cache only the operating system may sync."""
     (Span.flush if to_device else Span.invalidate)(span.part(offset, nbytes))
+
+
+def _sync_aside(span: Span, offset: int, nbytes: int, to_device: bool) -> None:
+    """As `_sync`, on the second thread of a series, whose caller times only its own waits."""
+    profiling.stop_timing()
+    _sync(span, offset, nbytes, to_device)

@@ -7,7 +7,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import profiling
 from ..errors import DeviceError
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 STAGED_BATCH_BYTES = 16 * 2**20
 # A dense batch goes in jobs of this size, so that one result is rearranged during the next job.
 _DENSE_BATCH_BYTES = 2 * 2**20
+# No job overlaps the copying of the first tile or of the last result, so above this they are split.
+_DENSE_END_BYTES = 2**19
 
 
 def on_chip(kernel: YoloBox, spec: HeadSpec) -> HeadSpec:
@@ -34,37 +36,91 @@ def on_chip(kernel: YoloBox, spec: HeadSpec) -> HeadSpec:
     return spec
 
 
+class Piece(NamedTuple):
+    tile: Tile
+    spec: HeadSpec  # This is the tile's own tensor, as the kernel gets it.
+    images: slice
+    is_slice: bool  # Its bytes are those of `x[images]`.
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Cut:
+    """A head as the pieces that one job each can take. It is worked out once."""
+
+    spec: HeadSpec
+    sent: HeadSpec  # See `on_chip`.
+    in_place: bool  # The DMA can read the tensor where it lies.
+    pieces: tuple[Piece, ...]
+
+    def locate(self, kernel: YoloBox, x: Array, piece: Piece) -> Span | None:
+        """Where the DMA finds a piece, if it needs no copy."""
+        return kernel.locate(x[piece.images]) if self.in_place and piece.is_slice else None
+
+
 def sources(
     kernel: YoloBox, x: Array, spec: HeadSpec, room: int, dense: bool
 ) -> Iterator[tuple[Tile, Span]]:
-    """Each tile of a head, and where the DMA finds it.
+    """Each tile of a head, and where the DMA finds it. A span lasts until the next is asked for."""
+    whole = cut(kernel, x, spec, room, dense)
+    for piece in whole.pieces:
+        if piece.is_slice:
+            yield piece.tile, whole.locate(kernel, x, piece) or kernel.source.fill(x[piece.images])
+        else:
+            fill = functools.partial(copy_tile, x, spec, piece.tile, piece.spec)
+            yield piece.tile, kernel.source.write(piece.spec.nbytes, fill)
 
-    A span lasts until the next one is asked for, or if `dense` until the one after that.
-    """
+
+def cut(kernel: YoloBox, x: Array, spec: HeadSpec, room: int, dense: bool) -> Cut:
+    """The pieces of a head's tensor, for buffers of up to `room` bytes."""
     sent = on_chip(kernel, spec)
     in_place = sent is spec and kernel.locate(x) is not None
     batch_room = min(room, _DENSE_BATCH_BYTES if dense else STAGED_BATCH_BYTES)
     if in_place and (not dense or x[0].nbytes % kernel.alignment):
         batch_room = room
+    limits = room, batch_room, kernel.max_transfer
+    return _cut(spec, sent, in_place, dense, limits, kernel.bus_bytes)
+
+
+@functools.lru_cache(maxsize=64)
+def _cut(
+    spec: HeadSpec,
+    sent: HeadSpec,
+    in_place: bool,
+    dense: bool,
+    limits: tuple[int, int, int],
+    bus_bytes: int,
+) -> Cut:
+    room, batch_room, max_transfer = limits
 
     def fits_memory(piece: HeadSpec) -> bool:
         needed = piece.nbytes
         if dense:
             interleaved = piece.layout is not Layout.NCHW
-            floats = anchor_floats(piece.cells, piece.class_num, interleaved, kernel.bus_bytes)
+            floats = anchor_floats(piece.cells, piece.class_num, interleaved, bus_bytes)
             needed = max(needed, 4 * floats * piece.images * len(piece.anchors) + TRAILER.itemsize)
         elif in_place and piece == spec:
-            return needed <= kernel.max_transfer
+            return needed <= max_transfer
         return needed <= (room if piece.images == 1 else batch_room)
 
-    stagings = itertools.cycle([kernel.source, kernel.other_source if dense else kernel.source])
-    for tile, staging in zip(tiles(sent, fits_memory), stagings, strict=False):
-        piece, share = part(sent, tile), x[slices(tile)[0]]
-        if share.shape != piece.shape or sent is not spec:
-            fill = functools.partial(copy_tile, x, spec, tile, piece)
-            yield tile, staging.write(piece.nbytes, fill)
-        else:
-            yield tile, (kernel.locate(share) if in_place else None) or staging.fill(share)
+    def piece_of(tile: Tile) -> Piece:
+        own = part(sent, tile)
+        is_slice = sent == spec and own.shape[1:] == spec.shape[1:]
+        return Piece(tile, own, slices(tile)[0], is_slice)
+
+    found = tiles(sent, fits_memory)
+    if dense and not in_place and len(found) > 1:
+        found = [*_split(sent, found[0], 1), *found[1:-1], *_split(sent, found[-1], -1)]
+    return Cut(spec, sent, in_place, tuple(map(piece_of, found)))
+
+
+def _split(spec: HeadSpec, tile: Tile, at: int) -> list[Tile]:
+    """A tile in two, with its first (`at` is 1) or last (-1) image or anchor apart."""
+    if part(spec, tile).nbytes > _DENSE_END_BYTES:
+        if len(tile.images) > 1:
+            return [tile._replace(images=each) for each in (tile.images[:at], tile.images[at:])]
+        if len(tile.anchors) > 1 and spec.layout is not Layout.NHWC:
+            return [tile._replace(anchors=each) for each in (tile.anchors[:at], tile.anchors[at:])]
+    return [tile]
 
 
 def part(spec: HeadSpec, tile: Tile) -> HeadSpec:
@@ -119,9 +175,17 @@ def slices(tile: Tile) -> tuple[slice, ...]:
 def copy_tile(x: Array, spec: HeadSpec, tile: Tile, piece: HeadSpec, target: Array) -> None:
     """Fill the bytes `target` with a tile of a head's tensor, laid out as `piece` says."""
     profiling.count(copied_bytes=piece.nbytes)
+    for dst, src in tile_views(x, spec, tile, piece, target):
+        dst[...] = src
+
+
+def tile_views(
+    x: Array, spec: HeadSpec, tile: Tile, piece: HeadSpec, target: Array
+) -> Iterator[tuple[Array, Array]]:
+    """The destination and the source of each copy that `copy_tile` makes."""
     images, anchors, rows, cols = slices(tile)
     fields, iou = spec.split(x)
     target_fields, target_iou = piece.split(target.view(spec.dtype).reshape(piece.shape))
-    target_fields[...] = fields[images, anchors, :, rows, cols]
+    yield target_fields, fields[images, anchors, :, rows, cols]
     if iou is not None and target_iou is not None:
-        target_iou[...] = iou[images, anchors, rows, cols]
+        yield target_iou, iou[images, anchors, rows, cols]

@@ -13,10 +13,9 @@ from ..golden import kernel as model
 from ..hw.control import TRAILER, KernelId
 from ..hw.free import FreeSettings
 from ..hw.settings import head_settings
-from ..hw.streams import dense_floats
 from ..hw.yolo_box import INTERFACE_VERSION, RECORD, REGISTERS, SLOTS, HeadSettings, size_writes
 from ..spec import Array, HeadSpec, Layout
-from .buffers import Span, Staging, UncachedStaging
+from .buffers import SeriesStaging, Span, Staging, UncachedStaging
 from .job import Job, Trial, Writes
 from .kernel import StreamKernel
 
@@ -38,9 +37,9 @@ class YoloBox(StreamKernel):
 
     def __init__(self, description: dict[str, Any]) -> None:
         super().__init__(description)
-        # These are for input that cannot be read in place. Dense jobs use the two in turn.
-        self.source, self.other_source = Staging(self.device), Staging(self.device)
-        self._dense_targets = [Staging(self.device, for_results=True) for _ in range(2)]
+        self.source = Staging(self.device)  # This is for input that cannot be read in place.
+        self.dense_target = Staging(self.device, for_results=True)
+        self.series = SeriesStaging(self.device)
         self._record_target = UncachedStaging(self.device)
         self._slots: list[object] = [None] * SLOTS  # Each head was sent here last.
         self.placements = 0  # This many heads have been given a slot. The slots form a ring.
@@ -53,12 +52,10 @@ class YoloBox(StreamKernel):
         writes = *_slots((head,), 0), *size_writes(sizes.tolist())
         return Trial(writes, x.tobytes(), packet[: -TRAILER.itemsize])
 
-    def dense_job(self, head: HeadSettings, source: Span, sizes: Array, buffer: int) -> Job:
-        """A job that leaves the dense result in buffer 0 or 1, for the caller to invalidate."""
-        nbytes = 4 * dense_floats(head.slot, self.bus_bytes)
-        target = self._dense_targets[buffer].reserve(nbytes + TRAILER.itemsize)
+    def dense_job(self, head: HeadSettings, source: Span, target: Span, sizes: Array) -> Job:
+        """A job whose dense result and trailer fill `target`."""
         writes = *self._place((head,), False), *self._sizes(sizes, [head])
-        return Job(writes, source, target, nbytes, unread=True)
+        return Job(writes, source, target, target.nbytes - TRAILER.itemsize)
 
     def records(
         self, heads: Sequence[HeadSettings], source: Span, sizes: Array, room: int

@@ -49,6 +49,11 @@ class RowReader:
     def __init__(self, selector: Selector, heads: Array, sizes: Array, selects: bool) -> None: ...
     def __call__(self, records: bytes, status: int) -> list[Rows] | None: ...
 
+class Copies:
+    """A copy for each pair of views, which `Executor.run_series` makes in arrays like `arrays`."""
+
+    def __init__(self, pairs: list[tuple[Any, Any]], arrays: list[Any]) -> None: ...
+
 class Executor:
     """See `fpga.native_executor`. `bus` is a simulated board's, or a real one's two mappings."""
 
@@ -58,6 +63,14 @@ class Executor:
     ) -> None: ...
     def run(self, job: Any, writes: Any, cycles: int, reader: Any, timed: bool) -> Any:
         """The rows of a `RowReader`, else the records. An int is the code of a failure."""
+    def run_series(
+        self,
+        series: list[Any],
+        arrays: tuple[Any, ...],
+        sync_aside: Callable[..., None],
+        check: Callable[[], None],
+        timed: bool,
+    ) -> tuple[int, int] | None: ...
     def counts(self) -> tuple[dict[str, int], dict[str, float], int]:
         """The last job's counters, seconds and simulated cycles."""
 

@@ -26,6 +26,7 @@ std::vector<Axis> simplified(std::vector<Axis> axes) {
       joined.push_back(axis);
     }
   }
+  if (joined.empty()) joined.push_back({1, 1, 1});
   return joined;
 }
 
@@ -57,14 +58,31 @@ void copy_matrix(const Kernels& kernels, float* dst, const float* src, Axis rows
   }
 }
 
+void walk(uint8_t* dst, const uint8_t* src, const Axis* axis, const Axis* innermost) {
+  const auto [size, dst_stride, src_stride] = *axis;
+  if (axis != innermost) {
+    for (Index at = 0; at < size; ++at) {
+      walk(dst + at * dst_stride, src + at * src_stride, axis + 1, innermost);
+    }
+  } else if (dst_stride == 1 && src_stride == 1) {
+    std::memcpy(dst, src, size);
+  } else {
+    for (Index at = 0; at < size; ++at) dst[at * dst_stride] = src[at * src_stride];
+  }
+}
+
 }  // namespace
+
+void copy_bytes(uint8_t* dst, const uint8_t* src, std::vector<Axis> axes) {
+  axes = simplified(std::move(axes));
+  walk(dst, src, &axes.front(), &axes.back());
+}
 
 void copy(const Kernels& kernels, float* dst, const float* src, std::vector<Axis> axes) {
   int64_t floats = 1;
   for (const Axis& axis : axes) floats *= axis.size;
   if (floats == 0) return;
   axes = simplified(std::move(axes));
-  if (axes.empty()) axes.push_back({1, 1, 1});
   const Axis cols = axes.back();
   axes.pop_back();
   const Axis rows = take_rows(axes);

@@ -28,11 +28,12 @@ class Decoder {
   Head head_;
 };
 
-// One axis of a copy. Strides count floats.
+// One axis of a copy. Strides count items.
 struct Axis {
   Index size, dst_stride, src_stride;
 };
 
 void copy(const Kernels&, float* dst, const float* src, std::vector<Axis>);
+void copy_bytes(uint8_t* dst, const uint8_t* src, std::vector<Axis>);
 
 }  // namespace yolobox

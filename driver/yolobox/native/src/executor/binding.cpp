@@ -1,14 +1,17 @@
 // The executor as Python sees it. It reads the named tuples of fpga/job.py and fpga/buffers.py.
 #include <string_view>
 
+#include "copies.h"
 #include "executor.h"
 #include "python.h"
 #include "row_reader.h"
+#include "series.h"
 
 namespace yolobox::executor {
 namespace {
 
 enum JobField { kWrites, kSource, kTarget, kPayloadBytes, kRecordBytes, kUnread, kJobFields };
+enum StepField { kJob, kMissing, kCycles, kFill, kEmpty, kStepFields };
 enum SpanField { kBuffer, kOffset, kBytes, kChunk, kSpanFields };
 
 // These names are never released, since a daemon thread may use them while Python exits.
@@ -18,7 +21,7 @@ py::handle field(py::handle tuple, int index) { return PyTuple_GET_ITEM(tuple.pt
 
 void require_tuple(py::handle value, Py_ssize_t size) {
   require(PyTuple_Check(value.ptr()) && PyTuple_GET_SIZE(value.ptr()) == size,
-          "a job, a span or a write is not a tuple of its size");
+          "a step, a job, a span or a write is not a tuple of its size");
 }
 
 int64_t integer(py::handle value) {
@@ -46,17 +49,26 @@ py::object call(py::handle function, py::handle argument = {}) {
   return py::reinterpret_steal<py::object>(result);
 }
 
-// Calls `function` from a thread that has released the GIL. False means that it has raised.
-bool sync_with_gil(py::handle function, py::handle span, uint32_t offset, uint32_t bytes,
-                   bool to_device) {
-  return in_python([&] {
+// Calls `function` from a thread that does not hold the GIL, and throws what it raises.
+template <class... Arguments>
+void call_with_gil(py::handle function, const char* format, Arguments... arguments) {
+  const std::exception_ptr raised = in_python([&] {
+    // Once Python is exiting, it can no longer take a thread of ours in.
+    while (!Py_IsInitialized()) std::this_thread::sleep_for(std::chrono::hours(1));
     const PyGILState_STATE state = PyGILState_Ensure();
-    PyObject* result = PyObject_CallFunction(function.ptr(), "OIIO", span.ptr(), offset, bytes,
-                                             to_device ? Py_True : Py_False);
+    PyObject* result = PyObject_CallFunction(function.ptr(), format, arguments...);
+    const auto error = result ? nullptr : std::make_exception_ptr(py::error_already_set());
     Py_XDECREF(result);
     PyGILState_Release(state);
-    return result != nullptr;
+    return error;
   });
+  if (raised) std::rethrow_exception(raised);
+}
+
+HostSync host_sync_of(py::handle function) {
+  return [function](const Span& span, uint32_t offset, uint32_t bytes, bool to_device) {
+    call_with_gil(function, "OIIO", span.owner, offset, bytes, to_device ? Py_True : Py_False);
+  };
 }
 
 bool is_freed(py::handle span) {
@@ -111,6 +123,49 @@ class Executor {
     }
   }
 
+  // `NativeExecutor.run_series` explains the arguments. After a failure it gives its code and the
+  // number of its step, and otherwise None.
+  py::object run_series(const py::list& given, const py::tuple& arrays, py::handle sync_aside,
+                        py::handle check, bool is_timed) {
+    counts_ = {};
+    counts_.timed = is_timed;
+    require(!given.empty(), "a series needs a job");
+    std::vector<Memory> memory;
+    std::vector<Bytes> shared;
+    for (const py::handle array : arrays) {
+      const Memory& each = memory.emplace_back(array, !memory.empty());
+      shared.push_back({static_cast<uint8_t*>(each.data()), each.size()});
+    }
+    const auto bound = [&shared](py::handle copies, const Span& span) {
+      const Copies* all = copies.is_none() ? nullptr : copies.cast<const Copies*>();
+      std::vector<Bytes> own = shared;
+      own.push_back({span.data, Index(span.bytes)});
+      return [all, own] { return all ? (*all)(own) : 0; };
+    };
+    const SeriesHost host{host_sync_of(host_sync_), host_sync_of(sync_aside),
+                          [check] { call_with_gil(check, nullptr); }};
+    std::vector<HeldJob> held;
+    std::vector<Step> steps;
+    size_t at = 0;
+    try {
+      for (; at < given.size(); ++at) {
+        const py::object step = given[at];
+        require_tuple(step, kStepFields);
+        Job job = held.emplace_back(hold(field(step, kJob), integer(field(step, kCycles)))).job;
+        require(job.target.bytes == job.payload_bytes + sizeof(Trailer), "a target is not filled");
+        for (const py::handle write : field(step, kMissing)) job.writes.push_back(write_of(write));
+        steps.push_back(
+            {job, bound(field(step, kFill), job.source), bound(field(step, kEmpty), job.target)});
+      }
+      without_gil([&](Interrupt& stop) {
+        executor::run_series(target_, steps, host, at, counts_, stop);
+      });
+    } catch (const Failure& failure) {
+      return py::make_tuple(failure.code, at);
+    }
+    return py::none();
+  }
+
   // Reads and checks a job, but for its writes. Throws Failure if the DMA cannot take its spans.
   HeldJob hold(py::handle given, uint64_t cycles) const {
     require_tuple(given, kJobFields);
@@ -128,10 +183,7 @@ class Executor {
 
   // Gives None if the kernel has lost candidates, and throws Failure.
   py::object execute(const HeldJob& held, const RowReader* reader, bool is_timed) {
-    const HostSync host = [this, &held](const Span& span, uint32_t at, uint32_t bytes, bool out) {
-      const py::handle which = field(held.given, &span == &held.job.source ? kSource : kTarget);
-      if (!sync_with_gil(host_sync_, which, at, bytes, out)) throw Interrupted{};
-    };
+    const HostSync host = host_sync_of(host_sync_);
     std::vector<uint8_t> records;
     std::vector<Candidate> rows;
     counts_.timed = is_timed;
@@ -153,7 +205,8 @@ class Executor {
         py::dict("register_writes"_a = c.writes, "register_reads"_a = c.reads, "polls"_a = c.polls,
                  "bytes_in"_a = c.bytes_in, "bytes_out"_a = c.bytes_out,
                  "copied_bytes"_a = c.copied_bytes, "cpu_finished"_a = c.cpu_finished),
-        py::dict("copy"_a = c.copy_seconds, "cache"_a = c.cache_seconds, "cpu"_a = c.cpu_seconds),
+        py::dict("copy"_a = c.copy_seconds, "cache"_a = c.cache_seconds, "cpu"_a = c.cpu_seconds,
+                 "fabric"_a = c.fabric_seconds),
         c.cycles);
   }
 
@@ -182,7 +235,8 @@ class Executor {
       throw Failure{Failure::kRefused};
     }
     return {static_cast<uint8_t*>(memory.data()) + offset, address, static_cast<uint32_t>(bytes),
-            py::getattr(buffer, coherent_name).ptr() != Py_True, field(span, kChunk).is_none()};
+            py::getattr(buffer, coherent_name).ptr() != Py_True, field(span, kChunk).is_none(),
+            span.ptr()};
   }
 
   const py::object device_, host_sync_;
@@ -330,9 +384,11 @@ void bind_executor(py::module_& module) {
       .def(py::init(&make_reader), py::keep_alive<1, 2>())
       .def_readonly("selects", &RowReader::selects)
       .def("__call__", call_reader);
+  py::class_<Copies>(module, "Copies").def(py::init<const py::list&, const py::list&>());
   py::class_<Executor>(module, "Executor")
       .def(py::init<const py::tuple&, py::object, const py::dict&, py::object>())
       .def("run", &Executor::run)
+      .def("run_series", &Executor::run_series)
       .def_property_readonly("status", &Executor::status)
       .def("counts", &Executor::counts);
   py::class_<Repeat>(module, "Repeat")

@@ -23,30 +23,45 @@ constexpr uint32_t kCyclesPerMicrosecond = 50;  // No fabric has a slower clock.
 
 class Run {
  public:
-  Run(const Target& target, const Job& job, const HostSync& host, Counts& counts, Interrupt& stop)
-      : target_(target), bus_(*target.bus), job_(job), host_(host), counts_(counts), stop_(stop) {}
+  Run(const Target& target, const Job& job, Counts& counts, Interrupt& stop)
+      : target_(target), bus_(*target.bus), job_(job), counts_(counts), stop_(stop) {}
 
   ~Run() {
     if (bus_.take_cycles) counts_.cycles += bus_.take_cycles(bus_.context);
   }
 
-  uint16_t operator()(std::vector<uint8_t>& records) {
+  uint16_t whole(const HostSync& host, std::vector<uint8_t>& records) {
     for (const Span* span : {&job_.source, &job_.target}) {
-      if (span->dirty) sync(*span, 0, span->bytes, true);
+      if (span->dirty) sync(target_, host, *span, 0, span->bytes, true, counts_);
     }
+    begin();
+    // The receive side comes first: until it is armed again, the kernel holds the input back.
+    uint16_t status;
+    while ((status = take(host, records)) & kMore) start(kReceive, job_.target);
+    end();
+    return status;
+  }
+
+  void exchange() {
+    begin();
+    if (receive() != job_.target.bytes) throw Failure{Failure::kBadPacket};
+    counts_.bytes_out += job_.target.bytes;
+    end();
+  }
+
+ private:
+  void begin() {
     for (const Write& each : job_.writes) write(kKernel, each.offset, each.word);
     start(kReceive, job_.target);
     if (job_.source.bytes) start(kSend, job_.source);
     write(kKernel, kApCtrl, kApStart);
-    // The receive side comes first: until it is armed again, the kernel holds the input back.
-    uint16_t status;
-    while ((status = take(records)) & kMore) start(kReceive, job_.target);
-    if (job_.source.bytes) wait(kSend);
-    counts_.bytes_in += job_.source.bytes;
-    return status;
   }
 
- private:
+  void end() {
+    if (job_.source.bytes) wait(kSend);
+    counts_.bytes_in += job_.source.bytes;
+  }
+
   uint32_t read(uint32_t offset, uint32_t& counter) {
     ++counter;
     const int64_t value = bus_.read(bus_.context, kDma, offset);
@@ -58,14 +73,6 @@ class Run {
     ++counts_.writes;
     const int64_t result = bus_.write(bus_.context, block, offset, value);
     if (result < 0) throw Failure{result};
-  }
-
-  void sync(const Span& span, uint32_t offset, uint32_t bytes, bool to_device) {
-    if (!span.cached) return;
-    if (!bus_.sync) return host_(span, offset, bytes, to_device);
-    timed(counts_, counts_.cache_seconds, [&] {
-      bus_.sync(bus_.context, span.data + offset, span.address + offset, bytes, to_device);
-    });
   }
 
   void start(Channel channel, const Span& span) {
@@ -99,23 +106,24 @@ class Run {
     throw Failure{channel == kSend ? Failure::kSendTimeout : Failure::kReceiveTimeout};
   }
 
-  // Waits for a packet, checks it, and gives its status.
-  uint16_t take(std::vector<uint8_t>& records) {
-    const Span& target = job_.target;
+  // Waits for a packet, and gives its length.
+  uint32_t receive() {
     stop_.check();
     wait(kReceive);
-    const uint32_t bytes = read(kReceive + kLength, counts_.reads);
+    return read(kReceive + kLength, counts_.reads);
+  }
+
+  // Waits for a packet, checks it, and gives its status.
+  uint16_t take(const HostSync& host, std::vector<uint8_t>& records) {
+    const Span& target = job_.target;
+    const uint32_t bytes = receive();
     if (bytes < sizeof(Trailer) || bytes > target.bytes) throw Failure{Failure::kBadPacket};
     const uint32_t payload = bytes - sizeof(Trailer), skipped = job_.unread ? payload : 0;
-    sync(target, skipped, bytes - skipped, false);
-    Trailer trailer;
-    std::memcpy(&trailer, target.data + payload, sizeof trailer);
+    sync(target_, host, target, skipped, bytes - skipped, false, counts_);
+    const Trailer trailer = trailer_at(target, payload);
     const uint64_t wanted =
         job_.record_bytes ? uint64_t{trailer.count} * job_.record_bytes : job_.payload_bytes;
-    if (trailer.identity != target_.identity || trailer.status & (kShort | kLong) ||
-        payload != wanted) {
-      throw Failure{Failure::kBadPacket};
-    }
+    if (!is_sound(target_, trailer) || payload != wanted) throw Failure{Failure::kBadPacket};
     counts_.bytes_out += bytes;
     if (job_.record_bytes) {
       timed(counts_, counts_.copy_seconds,
@@ -128,7 +136,6 @@ class Run {
   const Target& target_;
   const Bus& bus_;
   const Job& job_;
-  const HostSync& host_;
   Counts& counts_;
   Interrupt& stop_;
 };
@@ -137,7 +144,31 @@ class Run {
 
 uint16_t run(const Target& target, const Job& job, const HostSync& host,
              std::vector<uint8_t>& records, Counts& counts, Interrupt& stop) {
-  return Run(target, job, host, counts, stop)(records);
+  return Run(target, job, counts, stop).whole(host, records);
+}
+
+void exchange(const Target& target, const Job& job, Counts& counts, Interrupt& stop) {
+  Run(target, job, counts, stop).exchange();
+}
+
+void sync(const Target& target, const HostSync& host, const Span& span, uint32_t offset,
+          uint32_t bytes, bool to_device, Counts& counts) {
+  const Bus& bus = *target.bus;
+  if (!span.cached) return;
+  if (!bus.sync) return host(span, offset, bytes, to_device);
+  timed(counts, counts.cache_seconds, [&] {
+    bus.sync(bus.context, span.data + offset, span.address + offset, bytes, to_device);
+  });
+}
+
+Trailer trailer_at(const Span& span, uint32_t offset) {
+  Trailer trailer;
+  std::memcpy(&trailer, span.data + offset, sizeof trailer);
+  return trailer;
+}
+
+bool is_sound(const Target& target, const Trailer& trailer) {
+  return trailer.identity == target.identity && !(trailer.status & (kShort | kLong));
 }
 
 }  // namespace yolobox::executor

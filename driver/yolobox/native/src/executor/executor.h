@@ -18,6 +18,7 @@ struct Span {
   uint32_t bytes = 0;
   bool cached = false;
   bool dirty = false;  // The CPU may have written it since its last flush.
+  void* owner = nullptr;  // A HostSync knows the span by this.
 };
 
 struct Write {
@@ -44,7 +45,9 @@ enum Status : uint16_t { kShort = 1, kLong = 2, kMore = 4, kOverflow = 8, kLost 
 
 // Thrown when a job fails. The codes below 0 are the bus's.
 struct Failure {
-  enum Code : int64_t { kRefused, kHalted, kBadPacket, kSendTimeout, kReceiveTimeout };
+  enum Code : int64_t {
+    kRefused, kHalted, kBadPacket, kSendTimeout, kReceiveTimeout, kBadTrailer
+  };
   int64_t code;
 };
 
@@ -53,6 +56,7 @@ struct Counts {
   uint32_t writes = 0, reads = 0, polls = 0, cpu_finished = 0;
   uint64_t bytes_in = 0, bytes_out = 0, copied_bytes = 0, cycles = 0;
   double copy_seconds = 0, cache_seconds = 0, cpu_seconds = 0;
+  double fabric_seconds = 0;  // Only a series measures these.
   bool timed = false;  // The seconds are measured only if this is set.
 };
 
@@ -77,5 +81,13 @@ struct Target {
 // Runs a job, appends its records, and gives the status of its last trailer.
 uint16_t run(const Target&, const Job&, const HostSync&, std::vector<uint8_t>& records, Counts&,
              Interrupt&);
+
+// These are the parts of `run`, for a job of one packet that fills its target. `exchange` touches
+// only registers, so its caller syncs both buffers and checks the trailer.
+void exchange(const Target&, const Job&, Counts&, Interrupt&);
+void sync(const Target&, const HostSync&, const Span&, uint32_t offset, uint32_t bytes,
+          bool to_device, Counts&);
+Trailer trailer_at(const Span&, uint32_t offset);
+bool is_sound(const Target&, const Trailer&);
 
 }  // namespace yolobox::executor
