@@ -54,7 +54,7 @@ def checked_work(kernel, spec, image=None):
     image = image_of(spec) if image is None else image
     out = np.empty(spec.out_shape, np.uint8)
     with yb.profile() as work:
-        kernel.resize(image, out, spec)
+        kernel.fill(image, out, spec)
     assert np.array_equal(out, golden.resize(image, spec))
     return work
 
@@ -159,16 +159,36 @@ def test_one_jobs_target_is_the_next_ones_source(place, length_bits):
     image = image_of(there)
     middle, end = (device_array(kernel, spec.out_shape) for spec in (there, back))
     with yb.profile() as work:
-        kernel.resize(on_device(kernel, image), middle, there)
-        kernel.resize(middle, end, back)
+        kernel.fill(on_device(kernel, image), middle, there)
+        kernel.fill(middle, end, back)
     assert np.array_equal(end, golden.resize(golden.resize(image, there), back))
     assert work.copied_bytes == 0
+
+
+@pytest.mark.parametrize("length_bits", [26, 14])
+def test_the_released_methods_resize_spans_and_arrays(place, length_bits):
+    from yolobox.resize_spec import ResizeSpec
+
+    kernel = small_board(place, dma_length_bits=length_bits)
+    inverted = np.arange(256, dtype=np.uint8)[::-1].repeat(3).tobytes()
+    there, back = ResizeSpec(130, 101, 3, 201, 75), ResizeSpec(201, 75, 3, 90, 33, True, inverted)
+    image = image_of(there)
+    expected = golden.resize(golden.resize(image, there), back)
+    middle, end = (kernel.allocate(kernel.target_bytes(spec)) for spec in (there, back))
+    with yb.profile() as work:
+        kernel.resize_into(kernel.locate(on_device(kernel, image)), middle, there)
+    kernel.resize_into(middle, end, back)
+    assert end.array[: back.out_nbytes].tobytes() == expected.tobytes()
+    assert work.copied_bytes == 0
+    assert np.array_equal(kernel.resize(kernel.resize(image, there), back), expected)
+    with pytest.raises(yb.DeviceError, match="needs buffers of"):
+        kernel.resize_into(middle, end.part(0, back.out_nbytes), back)
 
 
 def test_a_target_with_no_room_for_the_trailer_keeps_the_bytes_after_it(kernel):
     spec = jobs.spec_of((61, 47), (32, 20))
     image, both = image_of(spec), on_device(kernel, np.full((2, *spec.out_shape), 7, np.uint8))
-    kernel.resize(image, both[0], spec)
+    kernel.fill(image, both[0], spec)
     assert np.array_equal(both[0], golden.resize(image, spec)) and (both[1] == 7).all()
 
 
@@ -191,7 +211,7 @@ def test_a_letterbox_beyond_the_dmas_limit_runs_in_bands(place, in_place):
     image = on_device(kernel, image_of(spec))
     out = device_array(kernel, spec.out_shape) if in_place else np.empty(spec.out_shape, np.uint8)
     with yb.profile() as work:
-        kernel.resize(image, out, spec)
+        kernel.fill(image, out, spec)
     assert np.array_equal(out, golden.resize(image, spec))
     assert work.copied_bytes == (0 if in_place else out.nbytes)
 

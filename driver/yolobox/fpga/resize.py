@@ -6,7 +6,7 @@ import contextlib
 import functools
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -54,12 +54,44 @@ class Resize(StreamKernel):
         (band,) = resize_jobs.bands(spec, limit, limit, self.bus_bytes)
         return Trial(band.writes, image.tobytes(), golden.resize(image, spec).tobytes())
 
-    def resize(self, image: Array, out: Array, spec: ResizeSpec) -> Job | None:
+    def resize(self, image: Array, spec: ResizeSpec) -> Array:
+        """As `fill`, into a new array."""
+        out = np.empty(spec.out_shape, np.uint8)
+        self.fill(image, out, spec)
+        return out
+
+    def fill(self, image: Array, out: Array, spec: ResizeSpec) -> Job | None:
         """As `backend.Resizer`, for a spec that the kernel can do alone.
 
         If that took one job on the caller's own buffers, the job is returned for `repeat`.
         """
         return self.within_memory(lambda most: self._resize(image, out, spec, most))
+
+    def target_bytes(self, spec: ResizeSpec) -> int:
+        """The length that `resize_into` needs of its target: the result and up to 31 bytes more."""
+        return packet_bytes(spec.out_nbytes, self.bus_bytes)
+
+    def resize_into(
+        self, source: Span, target: Span, spec: ResizeSpec, unread: bool = False
+    ) -> None:
+        """Resize the image at the start of `source` to the start of `target`, with no copy.
+
+        Both are aligned and do not overlap. All `target_bytes(spec)` of the target are written.
+        With `unread`, it is left to the caller to invalidate them.
+        """
+        if source.nbytes < spec.nbytes or target.nbytes < self.target_bytes(spec):
+            raise DeviceError(
+                f"{self.name} needs buffers of {spec.nbytes:,} and {self.target_bytes(spec):,} "
+                f"bytes, not {source.nbytes:,} and {target.nbytes:,}"
+            )
+        _, _, bands = self._bands(spec, [(source, target)], self.max_transfer)
+        with self.lock:
+            self._load(spec.lookup)
+            for band in bands:
+                rows = source.part(band.source.start, len(band.source)) if band.rows else None
+                nbytes = packet_bytes(len(band.result), self.bus_bytes)
+                into = target.part(band.result.start, nbytes)
+                self.run(Job(band.writes, rows, into, nbytes - TRAILER.itemsize, unread=unread))
 
     def repeat(self, job: Job, spec: ResizeSpec) -> None:
         with self.lock:
@@ -80,18 +112,10 @@ class Resize(StreamKernel):
     def _resize(self, image: Array, out: Array, spec: ResizeSpec, most: int) -> Job | None:
         """An array with no span goes through a staging buffer, of `most` bytes at the most."""
         found, into = self.locate(image), self.locate(out, SPARE_BYTES)
-        fits = into and into.nbytes >= packet_bytes(spec.out_nbytes, self.bus_bytes)
+        fits = into and into.nbytes >= self.target_bytes(spec)
         # In place, a band starts at an aligned row, which a short transfer may not allow.
-        for source, target in ((found, into if fits else None), (found, None), (None, None)):
-            sent = self._limit(source, spec.row_bytes, most)
-            taken = self._limit(target, spec.out_row_bytes, most)
-            if bands := resize_jobs.bands(spec, sent, taken, self.bus_bytes):
-                break
-        else:
-            raise DeviceError(
-                f"cannot resize {spec.cols}x{spec.rows} to {spec.out_cols}x{spec.out_rows} in "
-                f"transfers of {most:,} bytes: the overlay's DMA needs a wider length register"
-            )
+        choices = [(found, into if fits else None), (found, None), (None, None)]
+        source, target, bands = self._bands(spec, choices, most)
         _log.debug("%s in %d jobs", spec, len(bands))
         self._load(spec.lookup)
         if source is None:
@@ -100,6 +124,20 @@ class Resize(StreamKernel):
             for band in bands:  # In this order, each overwrites the trailer of the one before.
                 job = self._run_band(image, out, band, source, target)
         return job if len(bands) == 1 and source and target and not target.chunk else None
+
+    def _bands(
+        self, spec: ResizeSpec, choices: list[tuple[Span | None, Span | None]], most: int
+    ) -> tuple[Span | None, Span | None, Sequence[Band]]:
+        """The first source and target of `choices` that the DMA can work with, and their bands."""
+        for source, target in choices:
+            sent = self._limit(source, spec.row_bytes, most)
+            taken = self._limit(target, spec.out_row_bytes, most)
+            if bands := resize_jobs.bands(spec, sent, taken, self.bus_bytes):
+                return source, target, bands
+        raise DeviceError(
+            f"cannot resize {spec.cols}x{spec.rows} to {spec.out_cols}x{spec.out_rows} in "
+            f"transfers of {most:,} bytes: the overlay's DMA needs a wider length register"
+        )
 
     def _limit(self, span: Span | None, row_bytes: int, most: int) -> Limit:
         if span is None:
@@ -158,12 +196,10 @@ class FpgaResizer:
             with kernel.cpu_writing(out):
                 self._on_cpu(image, out)
         elif self._cannot_paint(kernel):
-            bare = spec.bare()
-            pixels = np.empty(bare.out_shape, np.uint8)
-            kernel.resize(image, pixels, bare)
+            pixels = kernel.resize(image, spec.bare())
             with kernel.cpu_writing(out), profiling.timed("cpu"):
                 self._paint(pixels, out)
-        elif job := kernel.resize(image, out, spec):
+        elif job := kernel.fill(image, out, spec):
             tables = {} if spec.lookup is None else {"lookup": spec.lookup}
             self._recent.put((image, out), (kernel, job), kernel.shortcut(job, None, b"", **tables))
 
