@@ -13,7 +13,7 @@ Cell = dict[str, Any]
 
 # What each cell costs. Shift registers and distributed RAM take LUTs too.
 _COSTS = {
-    r"LUT\d|INV|SRL16E|SRLC32E": ("LUT", 1),
+    r"LUT\d|INV|SRL16E|SRLC32E|RAM(32|64)X1S": ("LUT", 1),
     r"RAM(32|64)X1D": ("LUT", 2),
     r"RAM(32|64)M|RAM128X1D": ("LUT", 4),
     r"RAM32M16|RAM64M8|RAM32X16DR8|RAM256X1D": ("LUT", 8),

@@ -6,9 +6,14 @@
 #include "yolo_box_front.hpp"
 #include "yolo_box_gather.hpp"
 #include "yolo_box_plan.hpp"
+#include "yolo_box_planes.hpp"
+#include "yolo_box_scout.hpp"
 #include "yolo_box_select.hpp"
 
 namespace yb {
+
+// `plan` reads an answer ahead, so twice as many beats must be able to wait as in the RTL.
+constexpr int WAITING_BEATS = 2 * INPUT_DEPTH;
 
 static void decode_head(Axis& src, Axis& dst, const Head head, const FreeSlot free_slot,
                         const Selection selection, const Word image_sizes[JOB_IMAGES],
@@ -19,8 +24,13 @@ static void decode_head(Axis& src, Axis& dst, const Head head, const FreeSlot fr
 #pragma HLS STABLE variable=head
 #pragma HLS STABLE variable=free_slot
 #pragma HLS STABLE variable=selection
+  YB_FIFO(Beat, arrived, 2);
+  YB_FIFO(Beat, waiting, WAITING_BEATS);
+  YB_FIFO(bool, answers, WAITING_BEATS);
   YB_FIFO(Planned, planned, 2);
   YB_FIFO(Aligned, aligned, 2);
+  YB_FIFO(Marked, marked, 2);
+  YB_FIFO(Aligned, thinned, 2);
   YB_FIFO(Weighed, weighed, 2);
   YB_FIFO(Weighed, chosen, 2);
   YB_FIFO(Sifted, sifted, QUEUE_DEPTH);  // lets the bus run on while a cluster's records are made
@@ -39,9 +49,13 @@ static void decode_head(Axis& src, Axis& dst, const Head head, const FreeSlot fr
   YB_FIFO(Candidate, rows, 2);
   YB_FIFO(Verdict, verdict, 2);
 
-  YB_STAGE(plan, head, planned);
-  YB_STAGE(align, head, free_slot, src, planned, aligned, free_beats, verdict);
-  YB_STAGE(weigh, head, aligned, weighed);
+  YB_STAGE(intake, head, free_slot, src, arrived, free_beats, verdict);
+  YB_STAGE(scout, head, arrived, waiting, answers);
+  YB_STAGE(plan, head, answers, planned);
+  YB_STAGE(align, waiting, planned, aligned);
+  YB_STAGE(mark, head, aligned, marked);
+  YB_STAGE(thin, head, marked, thinned);
+  YB_STAGE(weigh, head, thinned, weighed);
   YB_STAGE(choose, head, weighed, chosen);
   YB_STAGE(sift, head, chosen, sifted);
   YB_STAGE(issue, head, sifted, issued);
@@ -111,10 +125,13 @@ heads:
     free_slot.unpack(bits);
     head.slot.unpack(bits);
     if (COMPACT) head.slot.interleaved = true;
-    head.number = number;
+    head.number = (selects >> yb::FIRST_HEAD_BIT) + number;
     head.empty = count == 0;
+    head.first = number == 0;
     head.last = number + 1 >= count;
+    head.ends_frame = head.last && !selects[yb::GOES_ON_BIT];
     head.anchor_free = !head.empty && bits[yb::ANCHOR_FREE_BIT];
+    head.unit = yb::unit_of(head.slot, yb::is_anchored(head));
     head.selects = selects[0];
     head.packet_records = packet_records;
     yb::decode_head(src, dst, head, free_slot, settings, image_sizes, anchors_x, anchors_y,

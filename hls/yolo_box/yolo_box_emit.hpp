@@ -66,7 +66,7 @@ inline void emit(const Head& head, hls::stream<Candidate>& in, hls::stream<Verdi
   const bool sparse = head.selects || head.anchor_free || head.slot.sparse;
   static Word records;  // in the open packet, which may span heads
   static ap_uint<16> flags;
-  if (head.number == 0) records = flags = 0;
+  if (head.first) records = flags = 0;
 
   const Word last_record = head.packet_records - 1;
   Ahead<Candidate> rows(in);

@@ -1,35 +1,19 @@
-// The stages of yolo_box that see every input beat.
+// The stages of yolo_box that cut the input into steps, and find the classes that need a score.
 #pragma once
 
-#include "yolo_box_free_interface.hpp"
 #include "yolo_box_marks.hpp"
 #include "yolo_box_math.hpp"
 
 namespace yb {
 
-inline void pass_beats(Word last_beat, PacketReader& packet, Axis& src, hls::stream<Beat>& out) {
-#pragma HLS INLINE
-beats:
-  for (Word beat = 0; beat <= last_beat; beat++) {
-#pragma HLS PIPELINE II=1 style=flp
-#pragma HLS LOOP_TRIPCOUNT min=1 max=400000
-    YB_TRIP();
-    out.write(packet.read(src));
-  }
-}
-
-// Cuts the input beats into the planned steps, or passes those of an anchor-free head on as they
-// are, and judges the packet. A stream can have only one reader, so this stage does all three.
-inline void align(const Head& head, const FreeSlot& free_slot, Axis& src, hls::stream<Planned>& in,
-                  hls::stream<Aligned>& out, hls::stream<Beat>& free_beats,
-                  hls::stream<Verdict>& verdict) {
+// Cuts the input beats into the planned steps. A step that skips a unit takes that unit's beats,
+// and goes no further.
+inline void align(hls::stream<Beat>& beats, hls::stream<Planned>& in, hls::stream<Aligned>& out) {
   constexpr int HISTORY_BYTES = 2 * BYTES + LEAD_BYTES - 1;
-  static PacketReader packet;  // one packet holds all heads of a job
-  if (head.number == 0 && !head.empty) packet.open(src);
-
   Ahead<Planned> planned(in);
   ap_uint<8 * HISTORY_BYTES> history = 0;
-  bool has_first_beat = false;  // of a step that needs two
+  ap_uint<6> taken = 0;  // This counts the beats of the step that have been read.
+  bool begun = false, lacks_more = false;
 steps:
   while (!planned.item().last) {
 #pragma HLS PIPELINE II=1 style=flp
@@ -38,37 +22,30 @@ steps:
     const Planned now = planned.item();
     if (now.needs_beat) {
       history >>= BUS_BITS;
-      history.range(8 * HISTORY_BYTES - 1, 8 * HISTORY_BYTES - BUS_BITS) = packet.read(src);
+      history.range(8 * HISTORY_BYTES - 1, 8 * HISTORY_BYTES - BUS_BITS) = beats.read();
     }
-    has_first_beat = now.needs_two_beats && !has_first_beat;
-    if (!has_first_beat) {
+    begun = begun ? lacks_more : now.needs_more;
+    lacks_more = taken + 2 != now.beats;
+    taken = begun ? int(taken) + 1 : 0;
+    if (!begun) {
       planned.next(in);
       const ap_uint<5> start = HISTORY_BYTES - LEAD_BYTES - now.distance;
       const ap_uint<8 * LEAD_BYTES + BUS_BITS> window = history >> 8 * start;
-      out.write({now.step, now.count, window, window >> 8 * LEAD_BYTES});
+      if (!now.skips) out.write({now.step, now.count, window, window >> 8 * LEAD_BYTES});
     }
   }
   out.write({planned.item().step, 0, 0, 0});
-  ap_uint<4> padding = planned.item().distance;
-
-  if (head.anchor_free) {
-    pass_beats(free_slot.last_byte / BYTES, packet, src, free_beats);
-    padding = BYTES - 1 - free_slot.last_byte % BYTES;
-  }
-  verdict.write(head.last && !head.empty ? packet.close(src, padding) : Verdict(0));
 }
 
 // Turns one objectness logit a clock, with its IoU logit, into the cell's confidence and the
 // cut-off for its class logits.
 inline void weigh(const Head& head, hls::stream<Aligned>& in, hls::stream<Weighed>& out) {
   const Slot& slot = head.slot;
-  // IoU terms are needed in the order that they came, in every layout.
-  constexpr int INDEX_BITS = COMPACT ? 6 : 13;  // the indices wrap at the end of the buffer
-  static_assert(1 << INDEX_BITS == (COMPACT ? SLOT_ANCHORS : PLANE_CELLS), "a term would be lost");
-  static Term iou_terms[1 << INDEX_BITS];
+  // Each anchor's latest IoU term waits here for its objectness. A dead NCHW cell comes without
+  // one, and then any term will do.
+  static Term iou_terms[SLOT_ANCHORS];
 #pragma HLS AGGREGATE variable=iou_terms compact=bit
-#pragma HLS BIND_STORAGE variable=iou_terms type=ram_s2p
-  ap_uint<INDEX_BITS> iou_write = 0, iou_read = 0;
+#pragma HLS BIND_STORAGE variable=iou_terms type=ram_s2p impl=lutram
 
   const ap_uint<24> iou_weight = (1 << WEIGHT_FRACTION) - slot.objectness_weight;
   Confidence latest = {false, false, 0};
@@ -80,12 +57,13 @@ steps:
     YB_TRIP();
     now = in.read();
     const StepKind kind = now.step.kind;
+    const ap_uint<6> anchor = now.step.at.anchor;
     const Word raw = slot.int8 ? Word(now.lead >> 32) : Word(now.lead >> 8);
     const Term term = weighted_cost(raw, kind == IOU ? iou_weight : slot.objectness_weight, slot);
     if (kind == IOU) {
-      iou_terms[iou_write++] = term;
+      iou_terms[anchor] = term;
     } else if (kind == OBJECTNESS) {
-      latest = confidence(raw, term, slot.iou_aware ? iou_terms[iou_read++] : Term{false, 0}, slot);
+      latest = confidence(raw, term, slot.iou_aware ? iou_terms[anchor] : Term{false, 0}, slot);
     }
     out.write({now.step, now.count, now.lead, now.data, latest, class_cutoff(latest, slot)});
   } while (now.step.kind != LAST_STEP);
@@ -162,7 +140,9 @@ steps:
       stored[i] = now.cutoff;
       if (!in_planes(slot)) continue;
       stored[i] = plane[cell_id / BYTES][i];
-      if (kind == OBJECTNESS && cell_id % BYTES == i) plane[cell_id / BYTES][i] = now.cutoff;
+      // Dead cells may have no step, so a cell closes those after it.
+      if (kind == OBJECTNESS && cell_id % BYTES <= i)
+        plane[cell_id / BYTES][i] = cell_id % BYTES == i ? now.cutoff : Cutoff(128);
     }
 
     Keep mask = 0;

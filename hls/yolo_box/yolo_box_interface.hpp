@@ -27,6 +27,8 @@ constexpr int JOB_IMAGES = 256;
 constexpr int SELECTION_WORDS = 8;
 constexpr int ANCHOR_FREE_BIT = 511;
 constexpr int QUEUE_DEPTH = 32;
+constexpr int UNIT_BEATS = 32;
+constexpr int INPUT_DEPTH = 64;
 constexpr int LOG_FRACTION = 17;
 constexpr int LOG_BITS = 25;
 constexpr int COST_OF_ZERO = 16777216;
@@ -39,6 +41,8 @@ constexpr int STEP_FRACTION = 32;
 constexpr int BOUND_FRACTION = 5;
 constexpr int KEY_SHIFT = 17;
 constexpr int KEY_ROUNDING = 122879;
+constexpr int GOES_ON_BIT = 1;
+constexpr int FIRST_HEAD_BIT = 4;
 constexpr int SOFTPLUS_SHIFT = 12;
 constexpr int SOFTPLUS_END = 21;
 constexpr int SOFTPLUS_SLOPE_BITS = 11;
@@ -82,8 +86,9 @@ struct Slot {
   ap_int<8> zero_point;  // the int8 that stands for 0
   ap_uint<1> best_class;  // only a cell's greatest class byte can pass; for interleaved bytes
   ap_uint<1> linear_xy;  // a centre's byte is an offset, not a logit; reach is that of 256 steps
+  ap_uint<26> last_byte;  // the tensor's bytes - 1
 
-  void unpack(ap_uint<485> bits) {
+  void unpack(ap_uint<511> bits) {
     int8 = bits.range(0, 0);
     interleaved = bits.range(1, 1);
     anchors_inner = bits.range(2, 2);
@@ -118,10 +123,11 @@ struct Slot {
     zero_point = bits.range(482, 475);
     best_class = bits.range(483, 483);
     linear_xy = bits.range(484, 484);
+    last_byte = bits.range(510, 485);
   }
 
-  ap_uint<485> pack() const {
-    ap_uint<485> bits = 0;
+  ap_uint<511> pack() const {
+    ap_uint<511> bits = 0;
     bits.range(0, 0) = int8;
     bits.range(1, 1) = interleaved;
     bits.range(2, 2) = anchors_inner;
@@ -156,6 +162,7 @@ struct Slot {
     bits.range(482, 475) = zero_point;
     bits.range(483, 483) = best_class;
     bits.range(484, 484) = linear_xy;
+    bits.range(510, 485) = last_byte;
     return bits;
   }
 };

@@ -84,6 +84,23 @@ inline Confidence confidence(Word objectness, Term own, Term iou, const Slot& sl
   return {nan || (key >= slot.objectness_cutoff && cost < slot.confidence_limit), nan, cost};
 }
 
+// Returns the elements that, as objectness logits, may be those of live cells. A float32 is
+// compared by its upper half alone.
+inline Keep live_elements(Beat data, const Slot& slot) {
+#pragma HLS INLINE
+  Keep live = 0;
+elements:
+  for (int i = 0; i < BYTES; i++) {
+#pragma HLS UNROLL
+    const ap_int<16> upper = word_of(data, i) >> 16;
+    const ap_int<16> key = upper ^ (upper < 0 ? 0x7fff : 0);
+    const ap_int<8> byte = signed_byte(byte_of(data, i), slot.uint8);
+    live[i] = slot.int8 ? byte >= ap_int<9>(slot.objectness_cutoff)
+                        : i < LANES && key >= ap_int<16>(slot.objectness_cutoff >> 16);
+  }
+  return live;
+}
+
 // The slack is the cost that the score threshold leaves for a class. Inverting the sigmoid there
 // gives a lower bound of the logit, with BOUND_FRACTION fraction bits, and so the cut-off.
 inline Cutoff class_cutoff(const Confidence& conf, const Slot& slot) {

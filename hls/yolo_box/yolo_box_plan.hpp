@@ -1,50 +1,21 @@
 // The stage of yolo_box that walks a head in memory order.
 #pragma once
 
+#include "yolo_box_counter.hpp"
 #include "yolo_box_types.hpp"
 
 namespace yb {
 
-// Counts from 0 to `limit` in strides of `skip` + 1, a power of two, and then starts again.
-// `last` is worked out a trip early, so that counters can be chained.
-template <int BITS>
-class Counter {
- public:
-  using Value = ap_uint<BITS>;
-
-  Counter(Value limit, Value skip)
-      : value(0),
-        last((limit | skip) == skip),
-        single_(last),
-        stride_(skip + 1),
-        before_last_((limit & ~skip) - stride_) {}
-
-  void tick() {
-#pragma HLS INLINE
-    const bool wraps = last;
-    last = wraps ? single_ : value == before_last_;
-    value = wraps ? Value(0) : Value(value + stride_);
-  }
-
-  Value value;
-  bool last;
-
- private:
-  const bool single_;
-  const Value stride_, before_last_;
-};
-
-// The counters of a head. A plane of box fields or classes is walked a beat at a time, and other
-// planes a cell at a time. Interleaved cells are counted outside their channels. A counter that
-// the layout does not use stays at 0, and is always `last`.
+// The counters of a head. A plane is walked a beat at a time, and interleaved cells are counted
+// outside their channels. A counter that the layout does not use stays at 0, and is always `last`.
 class Walk {
  public:
-  Walk(const Slot& slot, bool empty)
+  Walk(const Slot& slot, const Unit& unit, bool empty)
       : slot_(slot),
-        beat_(slot.int8 ? BYTES - 1 : LANES - 1),
+        unit_(unit),
+        beat_(beat_elements(slot) - 1),
         no_fields_(slot.interleaved && slot.int8),
         beats_(slot.interleaved ? 0 : int(slot.last_cell), beat_),
-        plane_cells_(slot.interleaved ? 0 : int(slot.last_cell), 0),
         grid_cells_(slot.interleaved ? int(slot.last_cell) : 0, 0),
         fields_(3, slot.interleaved ? LANES - 1 : 0),
         classes_(slot.last_class, slot.interleaved ? int(beat_) : 0),
@@ -55,9 +26,11 @@ class Walk {
         in_objectness_(!empty && !slot.iou_aware && no_fields_),
         in_classes_(false),
         has_classes_(in_objectness_),
+        opens_unit_(unit.scouted && (unit.by_position || !slot.iou_aware)),
         ended_(empty) {}
 
   bool ended() const { return ended_; }
+  bool opens_unit() const { return opens_unit_; }
 
   Step step() const {
 #pragma HLS INLINE
@@ -66,63 +39,70 @@ class Walk {
                           : in_objectness_ ? OBJECTNESS
                           : in_classes_    ? CLASSES
                                            : LAST_STEP;
-    const ap_uint<16> cell_id = beats_.value | plane_cells_.value | grid_cells_.value;
+    const ap_uint<16> cell_id = beats_.value | grid_cells_.value;
     return {kind, fields_.value, {images_.value, anchors_.value, cell_id, classes_.value}};
   }
 
-  // Returns the number of box fields or class logits in the step.
+  // Returns the number of the step's elements, but for an interleaved IoU or objectness logit.
   ap_uint<5> count() const {
 #pragma HLS INLINE
     const bool partial = slot_.interleaved ? has_classes_ && classes_.last : beats_.last;
     const ap_uint<4> last = slot_.interleaved ? int(slot_.last_class) : int(slot_.last_cell);
-    return has_classes_ || in_fields_ ? int(partial ? ap_uint<4>(last & beat_) : beat_) + 1 : 0;
+    return in_iou_ && slot_.interleaved ? 0 : int(partial ? ap_uint<4>(last & beat_) : beat_) + 1;
   }
 
-  void advance() {
+  // Goes to the next step or, if it `skips`, to the next unit.
+  void advance(bool skips) {
 #pragma HLS INLINE
-    const bool beats_end = beats_.last, cells_end = plane_cells_.last;
-    const bool grid_ends = grid_cells_.last, last_anchor = anchors_.last;
-    const bool iou_ends = in_iou_ && cells_end && last_anchor;
+    const bool beats_end = beats_.last && !skips, grid_ends = grid_cells_.last;
+    const bool skips_position = skips && unit_.by_position;
+    const bool anchors_end = anchors_.last || skips_position;
+    const bool iou_ends = in_iou_ && beats_end && anchors_end;
     const bool fields_end = in_fields_ && beats_end && fields_.last;
-    const bool classes_end = has_classes_ && beats_end && classes_.last;
-    const bool head_ends = grid_ends && last_anchor && images_.last;
-    const bool iou_follows = slot_.iou_aware && last_anchor;
+    const bool classes_end = skips || (has_classes_ && beats_end && classes_.last);
+    const bool head_ends = grid_ends && anchors_end && images_.last;
+    const bool iou_follows = slot_.iou_aware && anchors_end;
     const bool opens_cell = iou_ends || (classes_end && !head_ends && !iou_follows);
+    const bool next_anchor = classes_end && !skips_position && (grid_ends || slot_.anchors_inner);
 
-    if (in_fields_ || in_classes_) beats_.tick();
-    if (in_iou_ || in_objectness_) plane_cells_.tick();
-    if (classes_end && (last_anchor || !slot_.anchors_inner)) grid_cells_.tick();
+    beats_.tick();
+    if (classes_end && (anchors_end || !slot_.anchors_inner)) grid_cells_.tick();
     if (in_fields_ && beats_end) fields_.tick();
     if (has_classes_ && beats_end) classes_.tick();
-    if ((in_iou_ && cells_end) || (classes_end && (grid_ends || slot_.anchors_inner)))
-      anchors_.tick();
-    if (classes_end && grid_ends && last_anchor) images_.tick();
+    if ((in_iou_ && beats_end) || next_anchor) anchors_.tick();
+    if (classes_end && grid_ends && anchors_end) images_.tick();
 
-    in_classes_ = (in_classes_ || (in_objectness_ && cells_end)) && !classes_end;
-    in_objectness_ = (opens_cell && no_fields_) || fields_end || (in_objectness_ && !cells_end);
-    in_fields_ = (opens_cell && !no_fields_) || (in_fields_ && !fields_end);
-    in_iou_ = (classes_end && !head_ends && iou_follows) || (in_iou_ && !iou_ends);
+    in_classes_ = (in_classes_ || (in_objectness_ && beats_end)) && !classes_end;
+    in_objectness_ =
+        (opens_cell && no_fields_) || fields_end || (in_objectness_ && !beats_end && !skips);
+    in_fields_ = (opens_cell && !no_fields_) || (in_fields_ && !fields_end && !skips);
+    in_iou_ = (classes_end && !head_ends && iou_follows) || (in_iou_ && !iou_ends && !skips);
     has_classes_ = in_classes_ || (in_objectness_ && slot_.interleaved);
+    opens_unit_ = unit_.scouted && (unit_.by_position ? classes_end && anchors_end : opens_cell);
     ended_ = classes_end && head_ends;
   }
 
  private:
   const Slot slot_;
+  const Unit unit_;
   const ap_uint<4> beat_;  // the elements in a beat, less one
   const bool no_fields_;   // an interleaved int8 cell's box fields ride along with its objectness
-  Counter<16> beats_, plane_cells_, grid_cells_;
+  Counter<16> beats_, grid_cells_;
   Counter<2> fields_;
   Counter<12> classes_;
   Counter<6> anchors_;
   Counter<8> images_;
-  bool in_iou_, in_fields_, in_objectness_, in_classes_, has_classes_, ended_;
+  bool in_iou_, in_fields_, in_objectness_, in_classes_, has_classes_, opens_unit_, ended_;
 };
 
-// Names one step a clock, and the beats that it needs. It sees no data, so that nothing which
-// `align` carries from one trip to the next waits for a sum.
-inline void plan(const Head& head, hls::stream<Planned>& out) {
+// Names one step a clock, and the beats that it needs. A unit with no live cell takes one step. It
+// sees no data, so that nothing which `align` carries from one trip to the next waits for a sum.
+inline void plan(const Head& head, hls::stream<bool>& answers, hls::stream<Planned>& out) {
   const Slot& slot = head.slot;
-  Walk walk(slot, !is_anchored(head));
+  const int element = slot.int8 ? 1 : 4;
+  const ap_uint<UNIT_BITS> unit_bytes = head.unit.elements * element;
+  Walk walk(slot, head.unit, !is_anchored(head));
+  Ahead<bool> live(answers);
   ap_uint<4> unread = 0;  // bytes of the newest beat
 steps:
   while (!walk.ended()) {
@@ -131,18 +111,20 @@ steps:
     YB_TRIP();
     const Step step = walk.step();
     const ap_uint<5> count = walk.count();
-    walk.advance();
+    const bool skips = walk.opens_unit() && !live.item();
+    if (walk.opens_unit()) live.next(answers);
+    walk.advance(skips);
 
-    const int element = slot.int8 ? 1 : 4;
-    const bool has_fields = step.kind == OBJECTNESS && slot.interleaved && slot.int8;
-    const bool has_logit = step.kind == IOU || step.kind == OBJECTNESS;
-    const ap_uint<3> lead = has_fields ? LEAD_BYTES : has_logit ? element : 0;
+    const bool has_fields = step.kind == OBJECTNESS && slot.int8;
+    const bool has_logit = slot.interleaved && (step.kind == IOU || step.kind == OBJECTNESS);
+    const ap_uint<3> lead = !has_logit ? 0 : has_fields ? LEAD_BYTES : element;
     const ap_uint<5> data = count * element;
-    const ap_int<7> balance = unread - ap_uint<5>(lead + data);
+    const ap_int<UNIT_BITS + 1> balance = unread - (skips ? int(unit_bytes) : int(lead + data));
+    const ap_uint<6> beats = -(balance >> BYTE_BITS);
     unread = balance & (BYTES - 1);
-    out.write({step, count, false, balance < 0, balance < -BYTES, unread + data});
+    out.write({step, count, false, skips, beats != 0, beats > 1, beats, unread + data});
   }
-  out.write({walk.step(), 0, true, false, false, unread});
+  out.write({walk.step(), 0, true, false, false, false, 0, 0});
 }
 
 }  // namespace yb

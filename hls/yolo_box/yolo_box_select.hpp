@@ -22,7 +22,7 @@ candidates:
   } while (!ended);
 }
 
-// What holds for all candidates that a job has stored.
+// What holds for all candidates that a frame has stored.
 struct Survey {
   bool unfit;      // A box has no fixed-point form.
   bool uncounted;  // A class has no counter.
@@ -71,8 +71,8 @@ rows:
   }
 }
 
-// Collects a head's candidates. After the job's last head it sends the kept ones, best first. If it
-// cannot hold them all, or one of their boxes, it sends every candidate in the order that they
+// Collects a head's candidates. After the frame's last head it sends the kept ones, best first. If
+// it cannot hold them all, or one of their boxes, it sends every candidate in the order that they
 // came, and the last head's marker says STATUS_OVERFLOW.
 //
 // Candidates never move in the store. The sort and the NMS work on a list of their indices.
@@ -110,7 +110,7 @@ batches:
       candidates.next(in);
     }
   }
-  if (!head.last) return out.write(end_marker(0));
+  if (!head.ends_frame) return out.write(end_marker(0));
 
   overflow |= selection.suppress && survey.unfit;
   overflow |= survey.uncounted && count > selection.most_in_class;

@@ -9,6 +9,9 @@ namespace yb {
 constexpr int LANES = BUS_BITS / 32;  // a lane is one float32 of a beat
 constexpr int BOX_BEATS = 4 / LANES;
 constexpr int RECORD_BEATS = 2 * BOX_BEATS;
+constexpr int BYTE_BITS = BUS_BITS == 64 ? 3 : 4;  // of a byte's place in its beat
+constexpr int UNIT_BITS = 5 + BYTE_BITS;
+static_assert(1 << UNIT_BITS == UNIT_BEATS * BYTES, "a unit's length would wrap");
 constexpr int LEAD_BYTES = 5;  // an int8 cell's four box fields and its objectness
 
 using Cost = ap_uint<LOG_BITS>;    // -log2 of a probability, or a logit times log2(e): 0 to 256
@@ -36,13 +39,22 @@ struct Power {
   ap_uint<MANTISSA_FRACTION> fraction;
 };
 
+// A unit is what an interleaved head may skip in one step: a cell, or all cells of a position.
+struct Unit {
+  bool scouted;  // the head's units are looked at, and the dead ones skipped
+  bool by_position;
+  ap_uint<UNIT_BITS> elements;
+};
+
 // One head of a job. It is steady while the stages run.
 struct Head {
   Slot slot;
+  Unit unit;
   ap_uint<4> index;   // of its slot
-  ap_uint<5> number;  // within the job
+  ap_uint<4> number;  // within the frame, which may span jobs
   bool empty;         // the job has no heads, and only sends its trailer
-  bool last;
+  bool first, last;   // of the job
+  bool ends_frame;
   bool anchor_free;  // the slot is a FreeSlot, and `slot` means nothing
   bool selects;      // the job's candidates go through the selection stage
   Word packet_records;
@@ -57,9 +69,9 @@ struct Location {
 };
 
 enum StepKind : unsigned char {
-  IOU,         // one IoU logit
+  IOU,         // one IoU logit; up to a beat of them from an NCHW plane, until `mark`
   FIELDS,      // up to a beat of tx, ty, tw or th
-  OBJECTNESS,  // one objectness logit; when interleaved, also the cell's first classes
+  OBJECTNESS,  // the same for objectness; when interleaved, also the cell's first classes
   CLASSES,     // up to a beat of class logits
   LAST_STEP    // no data: the head has ended
 };
@@ -88,9 +100,11 @@ struct Op {
 
 struct Planned {
   Step step;
-  ap_uint<5> count;  // of its box fields or class logits
+  ap_uint<5> count;  // of its elements, but for an interleaved IoU or objectness logit
   bool last;         // the step is LAST_STEP
-  bool needs_beat, needs_two_beats;
+  bool skips;        // it passes over a whole unit instead
+  bool needs_beat, needs_more;
+  ap_uint<6> beats;     // that it needs
   ap_uint<5> distance;  // in bytes, from its data to the end of the newest beat
 };
 
@@ -99,6 +113,14 @@ struct Aligned {
   ap_uint<5> count;
   ap_uint<8 * LEAD_BYTES> lead;  // the bytes before the data; they end with an IoU or objectness
   Beat data;
+};
+
+struct Marked {
+  Aligned aligned;
+  bool last;         // the step is LAST_STEP
+  Keep marks;        // the cells of an objectness plane that must be weighed
+  ap_uint<6> steps;  // that follow from it
+  Beat ious;         // of the same cells
 };
 
 struct Weighed {
@@ -185,6 +207,16 @@ inline bool is_anchored(const Head& head) {
 inline bool in_planes(const Slot& slot) {
 #pragma HLS INLINE
   return !COMPACT && !slot.interleaved;
+}
+
+inline int beat_elements(const Slot& slot) {
+#pragma HLS INLINE
+  return slot.int8 ? BYTES : LANES;
+}
+
+inline int cell_elements(const Slot& slot) {
+#pragma HLS INLINE
+  return LEAD_BYTES + slot.last_class + 1;
 }
 
 // A uint8 is read as the int8 that is 128 less. The host lowers the zero point to match.

@@ -3,7 +3,7 @@
 import cocotb
 from cocotb.triggers import ClockCycles
 
-from benches import free_jobs
+from benches import free_jobs, skipping_jobs
 from benches import yolo_box_frames as frames
 from benches import yolo_box_jobs as jobs
 from benches.kernel_bench import KernelBench
@@ -23,6 +23,14 @@ async def a_job_straight_after_reset_is_empty(dut):
 async def random_jobs_under_random_stalls(dut):
     bench = await KernelBench.start(dut, 2)
     for job in jobs.random_jobs(bench.rng, bench.bus_bytes, 3, rows=2):
+        bench.stall_streams()
+        await bench.run(job)
+
+
+@cocotb.test
+async def dead_cells_are_skipped(dut):
+    bench = await KernelBench.start(dut, 21)
+    for job in skipping_jobs.random_jobs(bench.rng, bench.bus_bytes, 4, images=1, rows=4):
         bench.stall_streams()
         await bench.run(job)
 

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from benches import free_jobs
+from benches import free_jobs, skipping_jobs
 from benches.yolo_box_jobs import job_of, make_job
 from cases import f32, random_spec
 from yolobox.hw import free_settings, grid_offsets
@@ -12,6 +12,7 @@ from yolobox.hw.control import TRAILER
 from yolobox.hw.select import CANDIDATES
 from yolobox.hw.select_settings import class_thresholds, selection_settings
 from yolobox.hw.settings import head_settings
+from yolobox.hw.yolo_box import RECORD, REGISTERS, selects_word
 from yolobox.spec import HeadSpec, Layout
 from yolobox.spec.codings import GridOffsets
 from yolobox.spec.frame import FrameSpec
@@ -107,9 +108,26 @@ def frame_job(rng, frame, bus_bytes, selects=True, packet_records=0, photo=(75, 
     return make_job(rng, heads, tensors, bus_bytes, packet_records, sizes, selection, thresholds)
 
 
+def jobs_apart(rng, frame, bus_bytes, spilled=0):
+    """A job for each of a frame's two heads. The first one sends `spilled` records."""
+    spec, heads, tensors = frame
+    (packet,) = frame_job(rng, frame, bus_bytes).packets
+    trailer = np.frombuffer(packet[-TRAILER.itemsize :], TRAILER).repeat(2)
+    trailer["status"][0], trailer["count"] = 0, [spilled, trailer["count"][1] - spilled]
+    cut = spilled * RECORD.itemsize
+    for number, records in enumerate((packet[:cut], packet[cut : -TRAILER.itemsize])):
+        job = frame_job(rng, (spec, [heads[number]], [tensors[number]]), bus_bytes)
+        writes = [*job.writes, (REGISTERS["selects"], selects_word(number, 2))]
+        yield job._replace(writes=writes, packets=[records + trailer[number].tobytes()])
+
+
 def frame_jobs(rng, bus_bytes, rounds, layout=None, **fixed):
     """In each round, each kind of head with the selection stage, and YOLOX also without."""
     for _ in range(rounds):
+        # The first of these frames is never finished, and must leave no trace in the next.
+        small = [anchored_frame(rng, layout, rows=2, class_num=3) for _ in range(2)]
+        yield next(jobs_apart(rng, small[0], bus_bytes))
+        yield from jobs_apart(rng, small[1], bus_bytes)
         yield frame_job(rng, anchored_frame(rng, layout, **fixed), bus_bytes, True, 7)
         yield frame_job(rng, distance_frame(rng, rows=2), bus_bytes)
         for selects in (False, True):
@@ -131,7 +149,13 @@ def counted_frame(rng, count, classes=16, **selection):
 
 
 def capacity_jobs(rng, bus_bytes, counts=(0, CANDIDATES, CANDIDATES + 1, 3)):
-    """Jobs with no candidates, with the stage exactly full, with one too many, and with few."""
+    """Jobs with no candidates, with the stage exactly full, with one too many, and with few.
+
+    Before them comes a frame of two jobs, which fills the stage during the first.
+    """
+    (spec, heads, tensors), other = counted_frame(rng, CANDIDATES + 5), counted_frame(rng, 3)
+    spec = dataclasses.replace(spec, heads=spec.heads + other[0].heads)
+    yield from jobs_apart(rng, (spec, heads + other[1], tensors + other[2]), bus_bytes, CANDIDATES)
     for count in counts:
         yield frame_job(rng, counted_frame(rng, count), bus_bytes, True, 1000)
 
@@ -140,6 +164,8 @@ def compact_jobs(rng, bus_bytes, rounds, **fixed):
     """Jobs of all that the compact kernel takes, with the trailers that it sends."""
     work = [*quantised_jobs(rng, bus_bytes, rounds, INTERLEAVED, **fixed)]
     work += frame_jobs(rng, bus_bytes, rounds, Layout.NHWC, **fixed)
+    kinds = [(layout, int8) for layout in INTERLEAVED for int8 in (False, True)]
+    work += skipping_jobs.random_jobs(rng, bus_bytes, rounds, kinds, **fixed)
     most_anchors = tuple((10 + number, 20) for number in range(64))
     spec = random_spec(rng, Layout.NHWC, False, images=1, rows=1, cols=2, class_num=2)
     spec = dataclasses.replace(spec, anchors=most_anchors, iou_aware=True, iou_aware_factor=0.5)

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from benches import csim, free_jobs, resize_jobs, yolo_box_frames, yolo_box_jobs
+from benches import csim, free_jobs, resize_jobs, skipping_jobs, yolo_box_frames, yolo_box_jobs
 
 pytestmark = pytest.mark.slow
 
@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 def yolo_box_work(rng, bus_bytes):
     yield yolo_box_jobs.empty_job(rng, bus_bytes)
     yield from yolo_box_jobs.random_jobs(rng, bus_bytes, 4)
+    yield from skipping_jobs.random_jobs(rng, bus_bytes, 10)
     yield from yolo_box_frames.quantised_jobs(rng, bus_bytes, 2)
     yield from yolo_box_frames.frame_jobs(rng, bus_bytes, 4)
     yield from free_jobs.random_jobs(rng, bus_bytes, 4)

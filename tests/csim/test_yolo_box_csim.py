@@ -5,13 +5,13 @@ import shutil
 import numpy as np
 import pytest
 
-from benches import csim, free_jobs
+from benches import csim, free_jobs, skipping_jobs
 from benches import yolo_box_frames as frames
 from benches import yolo_box_jobs as jobs
 from yolobox.spec import HeadSpec
 
 STAGES = {"plan", "align", "weigh", "sift", "issue", "recall", "fill", "activate", "corner"}
-STAGES |= {"choose", "assemble", "route", "merge", "emit"}
+STAGES |= {"choose", "assemble", "route", "merge", "emit", "intake", "scout", "mark", "thin"}
 ANCHORS = ((10, 13), (16, 30), (33, 23))
 
 both_buses = pytest.mark.parametrize("bus_bytes", [8, 16])
@@ -32,6 +32,7 @@ def test_random_jobs(bus_bytes, mode, tmp_path):
         *jobs.plain_job(rng, bus_bytes).misframed(bus_bytes),
         jobs.corner_tile_job(rng, bus_bytes),
         jobs.every_table_entry_job(rng, bus_bytes),
+        *skipping_jobs.random_jobs(rng, bus_bytes, 10 * rounds),
         *frames.quantised_jobs(rng, bus_bytes, rounds),
         *frames.frame_jobs(rng, bus_bytes, rounds),
         *free_jobs.random_jobs(rng, bus_bytes, rounds),

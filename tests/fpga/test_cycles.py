@@ -13,21 +13,30 @@ SCALE = 0.25
 COCO_HEADS = [p for p in sorted(SHARED.glob("real/heads/*.npz")) if not p.stem.startswith("face")]
 
 
-def as_int8_nhwc(x):
-    quantised = np.clip(np.rint(x / SCALE), -128, 127).astype(np.int8)
-    return np.ascontiguousarray(quantised.transpose(0, 2, 3, 1))
+def load_frame(path):
+    with np.load(path) as file:
+        heads = json.loads(str(file["params"]))["heads"]
+        tensors = [file[f"head{i}"] for i in range(len(heads))]
+    for head in heads:
+        del head["class_num"]
+    return heads, tensors
 
 
-def frame_cycles(heads, tensors, int8, threshold, place, nms="matrix"):
+def frame_cycles(
+    heads, tensors, int8, threshold, place, nms="matrix", classes=80, data_format=None
+):
     """The cycles of one frame, its beats, and its records. The CPU does matrix NMS."""
+    data_format = data_format or ("NHWC" if int8 else "NCHW")
     if int8:
-        tensors = [as_int8_nhwc(x) for x in tensors]
+        tensors = [np.clip(np.rint(x / SCALE), -128, 127).astype(np.int8) for x in tensors]
+    if data_format == "NHWC":
+        tensors = [np.ascontiguousarray(x.transpose(0, 2, 3, 1)) for x in tensors]
     post = yb.Postprocessor(
         [yb.Head(**head, input_scale=SCALE if int8 else None) for head in heads],
-        80,
+        classes,
         conf_thresh=threshold,
         score_threshold=threshold,
-        data_format="NHWC" if int8 else "NCHW",
+        data_format=data_format,
         place=place,
         nms=nms,
     )
@@ -72,17 +81,30 @@ def test_dense_interleaved_cells(shape, int8, place, kernel):
 @pytest.mark.parametrize("int8", [False, True])
 @pytest.mark.parametrize("path", COCO_HEADS, ids=lambda path: path.stem)
 def test_real_frames(path, int8, threshold, place):
-    with np.load(path) as file:
-        heads = json.loads(str(file["params"]))["heads"]
-        tensors = [file[f"head{i}"] for i in range(len(heads))]
-    for head in heads:
-        del head["class_num"]
+    heads, tensors = load_frame(path)
     cycles, beats, records = frame_cycles(heads, tensors, int8, threshold, place)
     assert records > 25
     assert cycles <= 1.10 * beats + 300 * len(heads)
     cycles, _, rows = frame_cycles(heads, tensors, int8, threshold, place, "multiclass")
     assert rows <= (100 if records <= 2048 else records)
     assert cycles <= 1.10 * beats + 300 * len(heads) + 500 + 48 * records
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("threshold", [0.25, 0.01, 0.001])
+@pytest.mark.parametrize("int8", [False, True])
+@pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
+@pytest.mark.parametrize("classes", [1, 3, 20, 80])
+@pytest.mark.parametrize("path", COCO_HEADS, ids=lambda path: path.stem)
+def test_real_frames_cut_to_fewer_classes(path, classes, data_format, int8, threshold, place):
+    """The objects of the other classes become live cells with no candidate."""
+    heads, tensors = load_frame(path)
+    tensors = [x.reshape(1, 3, 85, *x.shape[2:])[:, :, : 5 + classes] for x in tensors]
+    tensors = [x.reshape(1, -1, *x.shape[3:]) for x in tensors]
+    form = {"classes": classes, "data_format": data_format}
+    _, beats, records = frame_cycles(heads, tensors, int8, threshold, place, **form)
+    cycles, _, _ = frame_cycles(heads, tensors, int8, threshold, place, "multiclass", **form)
+    assert records > 2048 or cycles <= 1.10 * beats + 300 * len(heads) + 500 + 48 * records
 
 
 @pytest.mark.parametrize("int8", [False, True])

@@ -134,15 +134,28 @@ def test_a_batch_equals_its_images(name, shapes, in_place, place):
     assert (p.copied_bytes < p.bytes_in) == one_job
 
 
-@pytest.mark.parametrize(("name", "shapes"), FORMS[:2])
-def test_tensors_in_buffers_of_their_own(name, shapes, place, kernel):
-    tensors, post = noise(shapes), make(name, place, conf=0.1)
+def in_buffers_of_their_own(tensors, kernel):
     buffers = [allocate(x.shape, x.dtype, target=kernel.device) for x in tensors]
     for buffer, x in zip(buffers, tensors, strict=True):
         buffer[...] = x
-    rows, p, steps = run(post, buffers)
-    assert (steps["select"], p.cpu_finished) == (("cpu", 1) if shapes is TINY else ("sim", 0))
-    assert (rows, "sim") == (run(post, tensors)[0], run(post, tensors)[2]["select"])
+    return buffers
+
+
+@pytest.mark.parametrize(("name", "shapes"), FORMS[:2])
+def test_tensors_in_buffers_of_their_own(name, shapes, place, kernel):
+    tensors, post = noise(shapes), make(name, place, conf=0.1)
+    rows, p, steps = run(post, in_buffers_of_their_own(tensors, kernel))
+    assert (steps["select"], p.cpu_finished) == ("sim", 0)
+    assert p.bytes_out <= 48 * len(rows[0]) + 256
+    assert (p.copied_bytes < p.bytes_in) == (shapes is TINY)
+    assert rows == run(post, tensors)[0]
+
+
+def test_heads_that_lie_apart_and_overflow_the_chip(place, kernel):
+    tensors, post = noise(TINY), make(FORMS[0][0], place, conf=0.0)
+    rows, p, _ = run(post, in_buffers_of_their_own(tensors, kernel))
+    assert p.cpu_finished == 1 and p.bytes_out > 32 * (tensors[1].size + 2048)
+    assert rows == run(post, tensors)[0]
 
 
 def test_anchor_free_heads_beyond_one_transfer():

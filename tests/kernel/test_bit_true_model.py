@@ -6,6 +6,7 @@ import pytest
 from accuracy import ORACLE_DECODE, assert_accurate, load_oracle, spec_of
 from cases import KINDS, f32, random_sizes, random_spec, random_tensor
 from yolobox.golden import arithmetic, kernel
+from yolobox.hw.cutoff import float_key
 from yolobox.hw.settings import head_settings
 from yolobox.hw.yolo_box import BOX_ORDER, COST_OF_ZERO, GRID_CELLS
 from yolobox.spec import MAX_IMAGE_SIDE, HeadSpec
@@ -95,6 +96,23 @@ def test_the_class_cutoff_never_stops_a_passing_score(scale):
         passes = arithmetic.score(values, conf, slot) > slot.score_threshold
         sifted = arithmetic.class_key(values, slot) >= arithmetic.class_cutoff(conf, slot)
         assert not (passes & ~sifted).any()
+
+
+@pytest.mark.parametrize("factor", [None, 0.0, 0.4, 0.99, 1.0])
+@pytest.mark.parametrize("scale", [None, 1e-4, 0.1, 2.0])
+def test_no_cell_that_is_skipped_has_a_passing_score(scale, factor):
+    iou = {"iou_aware": True, "iou_aware_factor": factor} if factor is not None else {}
+    spec = HeadSpec(**ONE_CELL, class_num=1, conf_thresh=0.0, input_scale=scale, **iou)
+    best = np.array([127]) if scale else raw_bits([np.inf])
+    dense = head_settings(spec).slot
+    for threshold in map(f32, [0, 1e-42, 1e-37, 1e-7, 0.01, 0.25, 0.5, 0.9999, 1]):
+        slot = head_settings(spec, threshold).slot
+        least = -128 if scale else ~0x7F800000
+        keys = np.arange(max(slot.objectness_cutoff - 1000, least), slot.objectness_cutoff)
+        dead = keys if scale else float_key(keys).astype(np.int64)
+        conf = arithmetic.confidence(dead, best if iou else None, dense)
+        assert not (arithmetic.score(best, conf, dense) > slot.score_threshold).any()
+        assert len(keys) > 0 or threshold < 0.01 or scale == 1e-4 or factor in (0.99, 1)
 
 
 @pytest.mark.parametrize("int8", [False, True])

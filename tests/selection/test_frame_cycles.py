@@ -21,7 +21,7 @@ every_build = pytest.mark.parametrize(
 
 
 def run_by_the_rules(post, tensors, size, candidates, place, counted=None):
-    """The detections of a frame. `counted` are its box and class tensors, as NHWC."""
+    """The detections of a frame. `counted` are its box and class tensors, channels last."""
     with yb.profile() as p:
         (found,) = post(tensors, size)
     counted = counted or tensors
@@ -95,6 +95,30 @@ def test_a_head_with_anchors(candidates, classes, place):
     )
     found = run_by_the_rules(post, [x.reshape(1, 46, 46, -1)], (500, 500), candidates, place)
     assert len(found) == candidates
+
+
+@every_build
+@pytest.mark.parametrize("iou_aware", [False, True])
+@pytest.mark.parametrize("dtype", [np.int8, np.float32])
+@pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
+@pytest.mark.parametrize(
+    ("anchors", "classes"), [(1, 1), (2, 1), (3, 1), (3, 20), (3, 80), (5, 33)]
+)
+def test_anchored_heads_in_any_layout(anchors, classes, data_format, dtype, iou_aware, place):
+    """Twenty cells are live. The others have high class logits all the same."""
+    rng = np.random.default_rng(classes)
+    rows, cols = (42, 63) if anchors * classes < 100 and anchors <= 3 else (25, 31)
+    fields = np.full((rows * cols * anchors, 5 + classes), 40, dtype)
+    fields[:, :5] = 0, 0, -16, -16, -100
+    live = rng.choice(rows * cols, 20, replace=False) * anchors + rng.integers(anchors, size=20)
+    fields[live, 4], fields[live, 6:] = 40, -100
+    ious = np.full((rows * cols, anchors * iou_aware), 40, dtype)
+    x = np.hstack([ious, fields.reshape(rows * cols, -1)]).reshape(1, rows, cols, -1)
+    head = yb.Head([9, 9] * anchors, 8, input_scale=SCALE if dtype is np.int8 else None)
+    options = {"data_format": data_format, "iou_aware": iou_aware, "nms": "none"}
+    post = yb.Postprocessor([head], classes, place=place, **options)
+    sent = np.ascontiguousarray(x.transpose(0, 3, 1, 2)) if data_format == "NCHW" else x
+    assert len(run_by_the_rules(post, [sent], (500, 500), 20, place, [x])) == 20
 
 
 def test_yolov8_at_640_takes_under_88_000_cycles():

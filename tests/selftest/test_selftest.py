@@ -29,7 +29,7 @@ def selftest(capsys, place):
     return status, report, re.findall(r"^FAILED +([^:]+)", report, re.MULTILINE)
 
 
-@pytest.mark.parametrize(("place", "count"), [("cpu", 12), ("sim", 17), ("sim:pynq-z2", 17)])
+@pytest.mark.parametrize(("place", "count"), [("cpu", 13), ("sim", 18), ("sim:pynq-z2", 18)])
 def test_a_sound_place_passes(capsys, place, count):
     status, report, _ = selftest(capsys, place)
     assert status == 0 and f"All {count} checks passed" in report, report
@@ -55,7 +55,7 @@ def test_an_inaccurate_cpu_fails(capsys, monkeypatch):
     monkeypatch.setattr(CpuBackend, "decode", decode)
     monkeypatch.setattr(CpuBackend, "prepare_resize", lambda *_: lambda image, out: out.fill(0))
     status, report, failed = selftest(capsys, "cpu")
-    assert (status, len(failed)) == (1, 12) and "scores: diff1" in report
+    assert (status, len(failed)) == (1, 13) and "scores: diff1" in report
 
 
 def test_a_device_error_fails_its_check_and_the_rest_go_on(capsys, monkeypatch):

@@ -16,6 +16,7 @@ from ..cpu.nms import finish
 from ..hw.free import WAITING_HITS
 from ..hw.settings import Tile, head_settings
 from ..hw.streams import head_offsets
+from ..hw.yolo_box import selects_word
 from ..places import Place
 from ..spec import Array, Candidates
 from ..spec.frame import FrameSpec, Rows
@@ -123,6 +124,8 @@ class FpgaFrame:
         source, in_place = _source(plan, tensors, room, bool(spec.levels))
         if source is None and spec.levels:
             return self._on_cpu(tensors, sizes, f"a job can have {room:,} bytes, and needs more")
+        if source is None and plan.selects and (spans := _spans(plan, tensors)):
+            return self._head_by_head(plan, spans, sizes, room)
         if source is None:
             found = self.candidates(tensors, spec.decode_sizes(sizes), room)
             if plan.slots:
@@ -132,7 +135,7 @@ class FpgaFrame:
             profiling.count(cpu_finished=len(sizes))
             return finish(found, sizes, spec)
         writes, reader = plan.for_photos(sizes)
-        job = kernel.record_job(plan.slots, writes, source, room, plan.selects)
+        job = kernel.record_job(plan.slots, writes, source, room, int(plan.selects))
         _log.debug("images %s, heads %s", sizes.tolist(), plan.slots)
         rows: list[Rows] | None = kernel.run(job, reader)
         if rows is None:
@@ -142,6 +145,21 @@ class FpgaFrame:
         if in_place:
             repeat = _Repeat(kernel, job, reader, sizes.tobytes(), kernel.placements)
             self._repeats.put(tensors, repeat, kernel.shortcut(job, reader, repeat.sizes))
+        return rows
+
+    def _head_by_head(self, plan: Plan, spans: list[Span], sizes: Array, room: int) -> list[Rows]:
+        """The rows of heads that lie apart. The chip keeps the candidates from job to job."""
+        kernel, (writes, reader) = plan.kernel, plan.for_photos(sizes)
+        self._detour = plan.steps(str(self._place), "a job for each head, since they lie apart")
+
+        def job(head: int) -> Job:
+            selects = selects_word(head, len(spans))
+            return kernel.record_job(
+                plan.slots[head : head + 1], writes, spans[head], room, selects
+            )
+
+        spilled = b"".join(kernel.run(job(head)) for head in range(len(spans) - 1))
+        rows: list[Rows] = kernel.run(job(len(spans) - 1), records.after(spilled, reader))
         return rows
 
     def _tile_by_tile(
@@ -158,6 +176,13 @@ class FpgaFrame:
                 yield records.candidates(
                     found, tile.images.start, first + anchor * spec.cells + cell
                 )
+
+
+def _spans(plan: Plan, tensors: Sequence[Array]) -> list[Span] | None:
+    """The span of each tensor, if the kernel can read them all where they lie."""
+    kernel = plan.kernel
+    spans = [x for x in map(kernel.locate, tensors) if x and x.nbytes <= kernel.max_transfer]
+    return spans if len(spans) == len(tensors) and not plan.rearranged else None
 
 
 def _source(

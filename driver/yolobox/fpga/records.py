@@ -27,6 +27,11 @@ def reader(spec: FrameSpec, heads: Array, sizes: Array, selects: bool) -> Reader
     return _NumpyReader(spec, heads, sizes, selects)
 
 
+def after(spilled: bytes, last: Reader) -> Reader:
+    """The reader of a frame's last job. The earlier ones send records only if the chip is full."""
+    return _After(spilled, last, last.selects) if spilled else last
+
+
 def candidates(records: Array, first_image: int, row: Array) -> Candidates:
     return Candidates(
         records["image"].astype(np.int32) + first_image,
@@ -35,6 +40,16 @@ def candidates(records: Array, first_image: int, row: Array) -> Candidates:
         records["score"].copy(),
         records["box"].take(BOX_ORDER, axis=1),
     )
+
+
+@dataclass
+class _After:
+    spilled: bytes
+    last: Reader
+    selects: bool
+
+    def __call__(self, records: bytes, status: int) -> list[Rows] | None:
+        return self.last(self.spilled + records, status)
 
 
 @dataclass

@@ -14,7 +14,7 @@ from ..errors import DeviceError
 from ..hw.control import TRAILER
 from ..hw.settings import Tile
 from ..hw.streams import anchor_floats
-from ..hw.yolo_box import GRID_CELLS, JOB_IMAGES, PLANE_CELLS
+from ..hw.yolo_box import GRID_CELLS, HEAD_BYTES, JOB_IMAGES, PLANE_CELLS
 from ..spec import Array, HeadSpec, Layout
 
 if TYPE_CHECKING:
@@ -132,10 +132,12 @@ def part(spec: HeadSpec, tile: Tile) -> HeadSpec:
 
 def fits_chip(spec: HeadSpec) -> bool:
     """Whether the kernel's buffers and counters hold a head."""
+    if spec.images > JOB_IMAGES or spec.nbytes > HEAD_BYTES:
+        return False
     if spec.layout is not Layout.NCHW:
-        return spec.images <= JOB_IMAGES and spec.cells <= GRID_CELLS
-    waiting = spec.boxes if spec.iou_aware else spec.cells  # All IoU planes come first.
-    return spec.images <= JOB_IMAGES and waiting <= PLANE_CELLS
+        return spec.cells <= GRID_CELLS
+    planes = len(spec.anchors) if spec.iou_aware else 1  # All IoU planes come first.
+    return planes * (spec.cells + -spec.cells % 4) <= PLANE_CELLS  # A plane begins a new beat.
 
 
 def tiles(spec: HeadSpec, fits_memory: Callable[[HeadSpec], bool]) -> list[Tile]:

@@ -54,7 +54,7 @@ class YoloBox(StreamKernel):
 
     def dense_job(self, head: HeadSettings, source: Span, target: Span, sizes: Array) -> Job:
         """A job whose dense result and trailer fill `target`."""
-        writes = *self._place((head,), False), *self._sizes(sizes, [head])
+        writes = *self._place((head,), 0), *self._sizes(sizes, [head])
         return Job(writes, source, target, target.nbytes - TRAILER.itemsize)
 
     def records(
@@ -65,7 +65,7 @@ class YoloBox(StreamKernel):
         return np.frombuffer(self.run(job), RECORD)
 
     def record_job(
-        self, heads: Slots, writes: Writes, source: Span, room: int, selects: bool = False
+        self, heads: Slots, writes: Writes, source: Span, room: int, selects: int = 0
     ) -> Job:
         """A job with these further writes. Its records come in packets of up to `room` bytes."""
         count = min(_PACKET_RECORDS, max((room - TRAILER.itemsize) // RECORD.itemsize, 1))
@@ -77,7 +77,7 @@ class YoloBox(StreamKernel):
         _log.debug("images %s, heads %s", sizes.tolist(), heads)
         return tuple(size_writes(sizes.tolist()))
 
-    def _place(self, heads: Slots, selects: bool) -> Writes:
+    def _place(self, heads: Slots, selects: int) -> Writes:
         """The writes that put heads in a row of slots. Those that take turns stay on chip."""
         ring = tuple(self._slots) * 2
         held = (n for n in range(SLOTS) if ring[n : n + len(heads)] == heads)
@@ -88,7 +88,7 @@ class YoloBox(StreamKernel):
                 self.placements += 1
         if self.version < 2:
             return _slots(heads, first)
-        return (*_slots(heads, first), (REGISTERS["selects"], int(selects)))
+        return (*_slots(heads, first), (REGISTERS["selects"], selects))
 
 
 @functools.lru_cache(maxsize=256)

@@ -26,6 +26,7 @@ from .yolo_box import (
 _LOG2E = 1 / math.log(2)
 _MOST_GAIN = 2**24 - 1
 _SCORE_MARGIN = 8  # last places of a cost; the arithmetic is never off by as much
+_SKIP_MARGIN = 0.999  # nor is a score ever off by this factor
 
 
 class Tile(NamedTuple):
@@ -62,11 +63,14 @@ def head_settings(
     if spec.activated or (best_class and (score_threshold is None or not finds_best_class(spec))):
         raise ValueError(f"the kernel has no setting for {spec} with best_class={best_class}")
     across, down = span or (spec.cols, spec.rows)
-    tile = tile or Tile.whole(spec)
+    whole = Tile.whole(spec)
+    tile = tile or whole
     threshold = score_threshold or 0.0
     gain, gain_shift = _gain(spec.input_scale)
     zero_point = 0 if spec.input_scale is None else spec.zero_point - 128 * spec.unsigned
     cutoff, weight, limit = _confidence(spec, zero_point)
+    if score_threshold is not None and threshold >= 0 and weight:
+        cutoff = max(cutoff, _least_useful(spec, zero_point, threshold, weight))
     cutoff_gain = round(2**CUTOFF_GAIN_FRACTION / _LOG2E / (spec.input_scale or FLOAT_KEY_STEP))
     # Below a threshold of 0 even zeros pass. The greatest gain covers 128 steps, and no more.
     sifts = threshold >= 0 and (cutoff_gain <= _MOST_GAIN or zero_point <= 0)
@@ -105,6 +109,7 @@ def head_settings(
         zero_point=zero_point,
         best_class=best_class,
         linear_xy=False,
+        last_byte=spec.nbytes // math.prod(map(len, whole)) * math.prod(map(len, tile)) - 1,
     )
     to_half = (4 if spec.square_wh else 1) / spec.downsample_ratio / 2
     anchors = tuple(
@@ -141,7 +146,14 @@ def _confidence(spec: HeadSpec, zero_point: int) -> tuple[int, int, int]:
     limit = _cost(spec.conf_thresh) + 1
     if spec.conf_thresh > 0:
         limit = min(max(limit, 0), COST_OF_ZERO)
-    return -(2**31), weight, limit
+    return -(2**31 if spec.input_scale is None else 128), weight, limit
+
+
+def _least_useful(spec: HeadSpec, zero_point: int, threshold: float, weight: int) -> int:
+    """An objectness key below which a cell gives no record, so that the kernel can skip it."""
+    confidence = min(max(threshold, spec.conf_thresh), 1) * _SKIP_MARGIN
+    objectness = confidence ** (2**WEIGHT_FRACTION / weight)
+    return objectness_cutoff(objectness, spec.input_scale, zero_point)
 
 
 def _cost(probability: float) -> int:

@@ -21,9 +21,15 @@ JOB_IMAGES = 256
 SELECTION_WORDS = 8
 ANCHOR_FREE_BIT = 32 * SLOT_WORDS - 1  # with this bit set, a slot is a `free.FreeSlot`
 QUEUE_DEPTH = 32  # steps between the two halves of the pipeline
+UNIT_BEATS = 32  # what an interleaved head skips in one step is shorter than this
+INPUT_DEPTH = 2 * UNIT_BEATS  # beats that can wait while the kernel finds out whether to skip them
+HEAD_BYTES = 2**26  # bytes of an anchored head; no DMA transfer is longer
 
 ADDRESS_BITS = 14
 REGISTERS = {"first_slot": 0x20, "slot_count": 0x28, "packet_records": 0x30, "selects": 0x38}
+# Bit 0 of `selects` sends the candidates through the selection stage. A frame may span jobs:
+GOES_ON_BIT = 1  # This bit of `selects` leaves the candidates in that stage, for a further job.
+FIRST_HEAD_BIT = 4  # From this bit on, `selects` counts the heads of the frame's earlier jobs.
 
 
 class Window(NamedTuple):
@@ -93,13 +99,14 @@ class Slot:
     origin_y: int = bits(25, "the same for y", signed=True)
     reach_x: int = bits(LOG_BITS, "log2 of scale_x_y cells, in image sides", signed=True)
     reach_y: int = bits(LOG_BITS, "the same for y", signed=True)
-    # Interface 1 has none of the fields below, and behaves as if they were 0.
+    # Interface 1 has none of the fields below. It behaves as if all but the last were 0.
     uint8: int = bits(1, "bytes are unsigned, and each is read as the int8 that is 128 less")
     zero_point: int = bits(8, "the int8 that stands for 0", signed=True)
     best_class: int = bits(1, "only a cell's greatest class byte can pass; for interleaved bytes")
     linear_xy: int = bits(
         1, "a centre's byte is an offset, not a logit; reach is that of 256 steps"
     )
+    last_byte: int = bits(HEAD_BYTES.bit_length() - 1, "the tensor's bytes - 1")
 
 
 @dataclass(frozen=True)
@@ -123,6 +130,11 @@ def slot_writes(index: int, slot: Any, anchor_free: bool = False) -> list[tuple[
     """The (offset, word) pairs that put a `Slot`, or a `free.FreeSlot`, into slot `index`."""
     *words, last = pack(slot, SLOT_WORDS)
     return _fill("slots", index * SLOT_WORDS, [*words, last | anchor_free << ANCHOR_FREE_BIT % 32])
+
+
+def selects_word(head: int, heads: int) -> int:
+    """The register `selects` of the job that brings one of a frame's heads."""
+    return head << FIRST_HEAD_BIT | (head + 1 < heads) << GOES_ON_BIT | 1
 
 
 def selection_writes(selection: select.Selection) -> list[tuple[int, int]]:
@@ -155,7 +167,7 @@ RECORD = np.dtype(
         ("cell_id", "<u2"),
         ("anchor", "<u2"),
         ("image", "<u2"),
-        ("head", "<u4"),  # counted from the job's first slot
+        ("head", "<u4"),  # counted from the frame's first slot
         ("box", "<f4", 4),
     ]
 )
@@ -164,8 +176,9 @@ RECORD = np.dtype(
 CONSTANTS = {
     name: globals()[name]
     for name in """INTERFACE_VERSION ADDRESS_BITS PLANE_CELLS SLOTS SLOT_WORDS SLOT_ANCHORS
-    JOB_IMAGES SELECTION_WORDS ANCHOR_FREE_BIT QUEUE_DEPTH LOG_FRACTION LOG_BITS COST_OF_ZERO
-    WEIGHT_FRACTION POSITION_FRACTION MANTISSA_FRACTION PRODUCT_SHIFT ROW_GAIN_FRACTION
-    STEP_FRACTION BOUND_FRACTION KEY_SHIFT KEY_ROUNDING""".split()  # noqa: SIM905
+    JOB_IMAGES SELECTION_WORDS ANCHOR_FREE_BIT QUEUE_DEPTH UNIT_BEATS INPUT_DEPTH LOG_FRACTION
+    LOG_BITS COST_OF_ZERO WEIGHT_FRACTION POSITION_FRACTION MANTISSA_FRACTION PRODUCT_SHIFT
+    ROW_GAIN_FRACTION STEP_FRACTION BOUND_FRACTION KEY_SHIFT
+    KEY_ROUNDING GOES_ON_BIT FIRST_HEAD_BIT""".split()  # noqa: SIM905
 }
 RECORDS = {"slot": Slot}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,7 @@ def checks(place: Place) -> dict[str, Callable[[], None]]:
                 found[f"yolo_box {layout.name} {dtype}"] = functools.partial(_heads, place, heads)
         found["yolo_box large planes"] = lambda: _heads(place, jobs.large_planes())
         found["yolo_box whole frame"] = lambda: _frame(place, jobs.frame())
+        found["yolo_box small frame"] = lambda: _frame(place, jobs.small_frame())
         found["yolo_box softplus and exp2"] = lambda: _heads(place, [jobs.table_sweep()])
         if not is_cpu_place(place):
             found["yolo_box class cut-off"] = lambda: _cutoff(place)
@@ -112,9 +114,12 @@ def _frame(place: Place, heads: Sequence[Head]) -> None:
         np.ndarray(head.x.shape, head.x.dtype, memory, at)
         for head, at in zip(heads, offsets, strict=True)
     ]
-    for buffer, head in zip(buffers, heads, strict=True):
+    ways = [buffers]
+    if len(heads) > 1:  # These lie apart, so each has a job of its own.
+        ways.append([np.ndarray(x.shape, x.dtype, backend.allocate(x.nbytes)) for x in buffers])
+    for buffer, head in zip(itertools.chain(*ways), itertools.cycle(heads)):
         buffer[...] = head.x
-    for tensors in ([head.x for head in heads], buffers):
+    for tensors in ([head.x for head in heads], *ways):
         for got, rows in zip(frame(tensors, sizes), finish(want, sizes, spec), strict=True):
             for name, ours, theirs in zip(Rows._fields, got, rows, strict=True):
                 _compare(f"candidates' {name}", ours, theirs.astype(ours.dtype), specs)

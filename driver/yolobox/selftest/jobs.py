@@ -65,6 +65,12 @@ def frame() -> list[Head]:
     return [_random_head(rng, spec) for spec in specs]
 
 
+def small_frame() -> list[Head]:
+    """Two heads of one image, whose candidates the selection stage holds."""
+    rng = np.random.RandomState(8)
+    return [_random_head(rng, HeadSpec(1, n, n, _ANCHORS, 9, 0.0, 160 // n)) for n in (5, 10)]
+
+
 def large_planes() -> Iterator[Head]:
     """A plane that fills the buffers on chip, and one that must be cut."""
     rng = np.random.RandomState(7)

@@ -37,9 +37,11 @@ yolo_box_halve.sv
 yolo_box_intake.sv
 yolo_box_issue.sv
 yolo_box_logit.sv
+yolo_box_mark.sv
 yolo_box_plan.sv
 yolo_box_recall.sv
 yolo_box_route.sv
+yolo_box_scout.sv
 yolo_box_select.sv
 yolo_box_select_intake.sv
 yolo_box_select_judge.sv
@@ -51,6 +53,7 @@ yolo_box_select_suppress.sv
 yolo_box_sequence.sv
 yolo_box_sift.sv
 yolo_box_sigmoid_cost.sv
+yolo_box_thin.sv
 yolo_box_to_float.sv
 yolo_box_weigh.sv
 yolo_box.sv

@@ -126,6 +126,7 @@ module yolo_box
   slot_t slot;
   free_slot_t free_slot;
 
+  wire [$clog2(SLOTS)-1:0] first_head = selects[FIRST_HEAD_BIT+:$clog2(SLOTS)];
   wire anchor_free = slot_bits[ANCHOR_FREE_BIT];
 
   always_comb begin
@@ -137,35 +138,36 @@ module yolo_box
   yolo_box_sequence sequencer (
       .clk, .rst, .start, .done,
       .first_slot(first_slot[$clog2(SLOTS)-1:0]), .slot_count(slot_count[$clog2(SLOTS):0]),
-      .word_index, .word(slot_word),
+      .first_head, .word_index, .word(slot_word),
       .slot_bits, .slot_index, .head, .last_head, .head_start, .head_done,
       .close, .closed, .finish, .finished
   );
 
   // The input, and the two front ends.
-  logic beat_valid, beat_ready, free_start, free_beat_valid, free_beat_ready;
+  logic arrives, may_arrive, beat_valid, anchored_ready, free_ready;
   logic too_short, too_long, anchored_valid, free_valid;
-  logic [BUS_BITS-1:0] beat, free_beat;
-  logic [$clog2(BUS_BITS/8)-1:0] padding;
+  logic [BUS_BITS-1:0] arriving, beat;
   candidate_t anchored_found, free_found;
 
   yolo_box_intake #(.BUS_BITS(BUS_BITS)) intake (
       .clk, .rst, .src_TDATA, .src_TVALID, .src_TREADY, .src_TKEEP, .src_TLAST,
-      .job_start(start), .head_start, .anchor_free, .last_byte(free_slot.last_byte),
-      .beat_valid, .beat_ready, .beat, .padding,
-      .free_start, .free_valid(free_beat_valid), .free_ready(free_beat_ready), .free_beat,
+      .job_start(start), .head_start,
+      .last_byte(anchor_free ? free_slot.last_byte : 32'(slot.last_byte)),
+      .arrives, .may_arrive, .arriving,
+      .beat_valid, .beat_ready(anchored_ready || free_ready), .beat,
       .close, .closed, .too_short, .too_long
   );
   yolo_box_anchored #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) anchored (
       .clk, .rst, .slot, .head, .head_start(head_start && !anchor_free),
-      .beat_valid, .beat_ready, .beat, .padding,
+      .arrives(arrives && !anchor_free), .may_arrive, .arriving,
+      .beat_valid, .beat_ready(anchored_ready), .beat,
       .anchor_read, .anchor_index, .anchor({log_t'(anchor_words[1]), log_t'(anchor_words[0])}),
       .image_index, .image_size,
       .out_valid(anchored_valid), .advance(back_advance), .out(anchored_found)
   );
   yolo_box_free #(.BUS_BITS(BUS_BITS)) free (
-      .clk, .rst, .slot(free_slot), .head, .head_start(free_start),
-      .beat_valid(free_beat_valid), .beat_ready(free_beat_ready), .beat(free_beat),
+      .clk, .rst, .slot(free_slot), .head, .head_start(head_start && anchor_free),
+      .beat_valid, .beat_ready(free_ready), .beat,
       .out_valid(free_valid), .out_ready(back_advance), .out(free_found)
   );
 
@@ -174,15 +176,22 @@ module yolo_box
   logic [7:0] flags;
   candidate_t offered, kept, row;
 
+  // A new frame clears the selection stage of one that was never finished.
+  logic clears_q;
+
+  always_ff @(posedge clk) clears_q <= start && first_head == '0;
+
   yolo_box_route route (
-      .clk, .rst, .job_start(start), .selects(selects[0]), .last_head, .head_done, .flags,
+      .clk, .rst, .job_start(start), .selects(selects[0]),
+      .last_head(last_head && !selects[GOES_ON_BIT]), .head_done, .flags,
       .in_valid(anchored_valid || free_valid), .in_ready(back_advance),
       .in(anchor_free ? free_found : anchored_found),
       .offered_valid, .offered_ready, .offered, .kept_valid, .kept_ready, .kept,
       .out_valid(row_valid), .out_ready(row_ready), .out(row)
   );
   yolo_box_select selector (
-      .clk, .rst, .selection(selection_t'(selection_words)), .class_index, .class_word,
+      .clk, .rst(rst || clears_q),
+      .selection(selection_t'(selection_words)), .class_index, .class_word,
       .in_valid(offered_valid), .in_ready(offered_ready), .in(offered),
       .out_valid(kept_valid), .out_ready(kept_ready), .out(kept)
   );

@@ -1,5 +1,6 @@
-// Cuts the input beats into the planned steps. `data` starts at the step's first box field or class
-// logit, and `lead` is the five bytes before it, which end with its IoU or objectness logit.
+// Cuts the input beats into the planned steps. In an interleaved head, `data` starts at the step's
+// first box field or class logit, and the five bytes before it, `lead`, end with its IoU or
+// objectness logit. A step that skips a unit takes that unit's beats, and goes no further.
 `default_nettype none
 
 module yolo_box_align
@@ -11,11 +12,11 @@ module yolo_box_align
     input wire        rst,
     input wire        advance,
     input wire slot_t slot,
+    input wire unit_t unit,
 
-    input  wire                           beat_valid,
-    output logic                          beat_ready,
-    input  wire  [          BUS_BITS-1:0] beat,
-    output logic [$clog2(BUS_BITS/8)-1:0] padding,     // the bytes that the head's last beat lacks
+    input  wire                 beat_valid,
+    output logic                beat_ready,
+    input  wire  [BUS_BITS-1:0] beat,
 
     input  wire           in_valid,
     output logic          in_ready,
@@ -25,53 +26,60 @@ module yolo_box_align
 );
   localparam int BYTES = BUS_BITS / 8;
   localparam int OFFSET_BITS = $clog2(BYTES);
+  localparam int SIZE_BITS = $clog2(UNIT_BEATS * BYTES);
   localparam int HISTORY_BITS = 8 * (2 * BYTES + LEAD_BYTES - 1);
   localparam int WINDOW_BITS = 8 * LEAD_BYTES + BUS_BITS;
   localparam int PLACE_STEPS = 2;
   localparam int SHIFT_STEPS = 3;
 
-  wire unused = &{1'b0, slot};
+  planned_t placed, shifted;
+
+  wire unused = &{1'b0, slot, unit, shifted.skips};
 
   // Step 1: the bytes that a step takes.
   logic sized_q, last_q;
-  logic [4:0] data_bytes_q, all_bytes_q;
+  logic [4:0] data_bytes_q;
+  logic [SIZE_BITS-1:0] all_bytes_q;
 
   wire [4:0] data_bytes = slot.int8 ? in.count : in.count << 2;
-  wire has_lead = in.step.kind == IOU || in.step.kind == OBJECTNESS;
-  wire has_fields = in.step.kind == OBJECTNESS && slot.interleaved;
+  wire [SIZE_BITS-1:0] unit_bytes = SIZE_BITS'(slot.int8 ? unit.elements : unit.elements << 2);
+  wire has_lead = slot.interleaved && (in.step.kind == IOU || in.step.kind == OBJECTNESS);
+  wire has_fields = in.step.kind == OBJECTNESS;
   wire [4:0] lead_bytes = !has_lead ? 0 : !slot.int8 ? 4 : has_fields ? 5'(LEAD_BYTES) : 1;
+  wire [4:0] step_bytes = data_bytes + lead_bytes;
 
   // Step 2: the beats that it needs, and where it then lies. The step waits here for them.
-  logic placed_q;
-  logic [1:0] wanted_q;
+  logic placed_q, lacks_one_q;
+  logic [SIZE_BITS:OFFSET_BITS] lack_q;  // counts the missing beats, from below 0 up to 0
   logic [OFFSET_BITS-1:0] unread_q;  // bytes of the newest beat
   logic [OFFSET_BITS:0] distance_q;  // from the step's data to the end of the history
 
-  wire signed [6:0] balance = 7'(unread_q) - 7'(all_bytes_q);
+  wire [SIZE_BITS:0] balance = (SIZE_BITS + 1)'(unread_q) - (SIZE_BITS + 1)'(all_bytes_q);
 
   logic [HISTORY_BITS-1:0] history_q;
 
-  wire wants = placed_q && wanted_q != 0;
+  wire wants = placed_q && lack_q[SIZE_BITS];
   wire fetch = beat_ready && beat_valid;
-  assign in_ready = advance && (!wants || wanted_q == 1 && beat_valid);
+  assign in_ready = advance && (!wants || lacks_one_q && beat_valid);
   assign beat_ready = advance && wants;
 
   always_ff @(posedge clk) begin
     if (fetch) begin
       history_q <= {beat, history_q[HISTORY_BITS-1:BUS_BITS]};
-      wanted_q  <= wanted_q - 1'b1;
+      lack_q <= lack_q + 1'b1;
+      lacks_one_q <= &lack_q[SIZE_BITS:OFFSET_BITS+1];
     end
     if (in_ready) begin
       sized_q <= in_valid;
       last_q <= in.step.kind == LAST_STEP;
       data_bytes_q <= data_bytes;
-      all_bytes_q <= data_bytes + lead_bytes;
+      all_bytes_q <= in.skips ? unit_bytes : SIZE_BITS'(step_bytes);
 
       placed_q <= sized_q;
-      wanted_q <= -2'(balance >>> OFFSET_BITS);
+      lack_q <= balance[SIZE_BITS:OFFSET_BITS];
+      lacks_one_q <= &balance[SIZE_BITS:OFFSET_BITS];
       distance_q <= (OFFSET_BITS + 1)'(5'(balance[OFFSET_BITS-1:0]) + data_bytes_q);
       if (sized_q) unread_q <= last_q ? '0 : balance[OFFSET_BITS-1:0];  // a head starts a beat
-      if (sized_q && last_q) padding <= unread_q;
     end
     if (rst) {sized_q, placed_q, unread_q} <= '0;
   end
@@ -91,13 +99,12 @@ module yolo_box_align
     end
   end
 
-  planned_t placed, shifted;
-
   yb_delay #(.WIDTH($bits(planned_t)), .STEPS(PLACE_STEPS)) until_placed (
       .clk, .advance(in_ready), .in, .out(placed)
   );
   yb_pipe #(.WIDTH($bits(planned_t)), .STEPS(SHIFT_STEPS)) until_shifted (
-      .clk, .rst, .advance, .in_valid(placed_q && in_ready), .in(placed), .out_valid, .out(shifted)
+      .clk, .rst, .advance,
+      .in_valid(placed_q && in_ready && !placed.skips), .in(placed), .out_valid, .out(shifted)
   );
 
   assign out = '{

@@ -1,11 +1,11 @@
 // The front end for heads with anchors. It turns a head's beats into candidates, or into the beats
 // of the dense result, and then gives an end marker.
 //
-//   plan - align - weigh - choose - sift - FIFO
+//   scout - plan - align - mark - thin - weigh - choose - sift - FIFO
 //   FIFO - issue - recall - fill - activate - corner - assemble
 //
-// Each half moves as one pipeline. The front takes a beat a clock and stops when the FIFO is full.
-// The back gives a beat a clock and stops when `advance` is low.
+// The front half takes a beat a clock and stops when the FIFO is full. The back half moves as one
+// pipeline: it gives a beat a clock and stops when `advance` is low.
 `default_nettype none
 
 module yolo_box_anchored
@@ -20,10 +20,12 @@ module yolo_box_anchored
     input wire [3:0]  head,
     input wire        head_start,
 
-    input  wire                           beat_valid,
-    output logic                          beat_ready,
-    input  wire  [          BUS_BITS-1:0] beat,
-    output logic [$clog2(BUS_BITS/8)-1:0] padding,     // the bytes that the head's last beat lacks
+    input  wire                 arrives,     // `arriving` enters the FIFO that `beat` comes from
+    output logic                may_arrive,
+    input  wire  [BUS_BITS-1:0] arriving,
+    input  wire                 beat_valid,
+    output logic                beat_ready,
+    input  wire  [BUS_BITS-1:0] beat,
 
     // The anchors' window is read on `anchor_read`, and the sizes' on `advance`.
     output logic           anchor_read,
@@ -36,28 +38,52 @@ module yolo_box_anchored
     input  wire        advance,
     output candidate_t out
 );
-  logic planned_valid, planned_ready, aligned_valid, weighed_valid, sifted_valid, front_advance;
+  logic live_valid, live_ready, live, planned_valid, planned_ready, aligned_valid, align_advance;
+  logic thinned_valid, weighed_valid, sifted_valid, front_advance;
+  unit_t unit;
   planned_t planned;
-  aligned_t aligned;
+  aligned_t aligned, thinned;
   weighed_t weighed, chosen;
   sifted_t sifted;
 
+  yolo_box_scout #(.BUS_BITS(BUS_BITS)) scout (
+      .clk, .rst, .slot, .head_start, .unit, .arrives, .beat_ready(may_arrive), .beat(arriving),
+      .out_valid(live_valid), .out_ready(live_ready), .out(live)
+  );
   yolo_box_plan #(.BUS_BITS(BUS_BITS)) plan (
-      .clk, .rst, .slot, .head_start,
+      .clk, .rst, .slot, .head_start, .unit, .live_valid, .live_ready, .live,
       .out_valid(planned_valid), .out_ready(planned_ready), .out(planned)
   );
   yolo_box_align #(.BUS_BITS(BUS_BITS)) align (
-      .clk, .rst, .advance(front_advance), .slot, .beat_valid, .beat_ready, .beat, .padding,
+      .clk, .rst, .advance(align_advance), .slot, .unit, .beat_valid, .beat_ready, .beat,
       .in_valid(planned_valid), .in_ready(planned_ready), .in(planned),
       .out_valid(aligned_valid), .out(aligned)
   );
-  yolo_box_weigh #(.COMPACT(COMPACT)) weigh (
+
+  if (COMPACT) begin : g_no_planes
+    assign {align_advance, thinned_valid, thinned} = {front_advance, aligned_valid, aligned};
+  end else begin : g_planes
+    logic marked_valid;
+    marked_t marked;
+
+    yolo_box_mark #(.BUS_BITS(BUS_BITS)) mark (
+        .clk, .rst, .advance(align_advance), .slot,
+        .in_valid(aligned_valid), .in(aligned), .out_valid(marked_valid), .out(marked)
+    );
+    yolo_box_thin #(.BUS_BITS(BUS_BITS)) thin (
+        .clk, .rst, .advance(front_advance), .slot,
+        .in_valid(marked_valid), .in_ready(align_advance), .in(marked),
+        .out_valid(thinned_valid), .out(thinned)
+    );
+  end
+
+  yolo_box_weigh weigh (
       .clk, .rst, .advance(front_advance), .slot,
-      .in_valid(aligned_valid), .in(aligned), .out_valid(weighed_valid), .out(weighed)
+      .in_valid(thinned_valid), .in(thinned), .out_valid(weighed_valid), .out(weighed)
   );
   yolo_box_choose #(.BUS_BITS(BUS_BITS)) choose (
       .clk, .advance(front_advance), .slot,
-      .early_valid(aligned_valid), .early(aligned), .in(weighed), .out(chosen)
+      .early_valid(thinned_valid), .early(thinned), .in(weighed), .out(chosen)
   );
   yolo_box_sift #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) sift (
       .clk, .rst, .advance(front_advance), .slot,

@@ -1,11 +1,12 @@
-// Hands the input beats to the front end that each head needs, and judges the packet. The anchored
-// front end takes beats as it needs them. The anchor-free one is sent exactly those of its tensor.
+// Puts exactly the beats of each head into a FIFO, and judges the packet.
 //
 // A packet that ends early is continued with stale data, and the rest of one that ends late is
 // discarded on `close`, so a job always runs to its end.
 `default_nettype none
 
-module yolo_box_intake #(
+module yolo_box_intake
+  import yolo_box_interface_pkg::INPUT_DEPTH;
+#(
     parameter  int BUS_BITS = 128,
     localparam int BYTES = BUS_BITS / 8,
     localparam int OFFSET_BITS = $clog2(BYTES)
@@ -21,18 +22,14 @@ module yolo_box_intake #(
 
     input wire        job_start,
     input wire        head_start,
-    input wire        anchor_free,
-    input wire [31:0] last_byte,    // of an anchor-free head's tensor
+    input wire [31:0] last_byte,   // of the head's tensor
 
-    output logic                   beat_valid,
-    input  wire                    beat_ready,
-    output logic [   BUS_BITS-1:0] beat,
-    input  wire  [OFFSET_BITS-1:0] padding,     // the bytes that an anchored head's last beat lacks
-
-    output logic                free_start,
-    output logic                free_valid,
-    input  wire                 free_ready,
-    output logic [BUS_BITS-1:0] free_beat,
+    output logic                arrives,     // `arriving` enters the FIFO
+    input  wire                 may_arrive,
+    output logic [BUS_BITS-1:0] arriving,
+    output logic                beat_valid,
+    input  wire                 beat_ready,
+    output logic [BUS_BITS-1:0] beat,
 
     input  wire  close,
     output logic closed,
@@ -48,46 +45,43 @@ module yolo_box_intake #(
   transfer_t transfer;
   logic transfer_valid, transfer_ready, opened_q, ended_q;
 
-  yb_skid #(.WIDTH($bits(transfer_t))) src (
-      .clk, .rst,
-      .in_valid(src_TVALID), .in_ready(src_TREADY), .in({src_TDATA, src_TKEEP, src_TLAST}),
-      .out_valid(transfer_valid), .out_ready(transfer_ready), .out(transfer)
-  );
+  // The FIFO's flags are registers, so one register here does what would else take a skid buffer.
+  assign src_TREADY = transfer_ready || !transfer_valid;
 
-  assign beat = transfer.data;
-  assign beat_valid = transfer_valid || ended_q;
+  always_ff @(posedge clk) begin
+    if (src_TREADY) {transfer_valid, transfer} <= {src_TVALID, src_TDATA, src_TKEEP, src_TLAST};
+    if (rst) transfer_valid <= 1'b0;
+  end
 
-  logic passing_q, pass_ready;
+  logic passing_q, has_room;
   logic [32:OFFSET_BITS] after_next_q;  // counts the beats after the next one, down to -1
 
   wire last_beat = after_next_q[32];
-  wire passes = passing_q && pass_ready && beat_valid;
+  wire wanted = passing_q && has_room && may_arrive;
+
+  assign arrives = wanted && (transfer_valid || ended_q);
+  assign arriving = transfer.data;
 
   // Stale data may change while it waits, so it does not count as offered until it is taken.
-  yb_skid #(.WIDTH(BUS_BITS)) to_free (
-      .clk, .rst,
-      .in_valid(passes), .in_ready(pass_ready), .in(beat),
-      .out_valid(free_valid), .out_ready(free_ready), .out(free_beat)
+  yb_fifo #(.WIDTH(BUS_BITS), .DEPTH(INPUT_DEPTH)) waiting (
+      .clk, .rst, .in_valid(arrives), .in_ready(has_room), .in(arriving),
+      .out_valid(beat_valid), .out_ready(beat_ready), .out(beat)
   );
 
   always_ff @(posedge clk) begin
-    free_start <= head_start && anchor_free;
-    if (!passing_q || passes) begin
+    if (!passing_q || arrives) begin
       after_next_q <= (passing_q ? after_next_q : {1'b0, last_byte[31:OFFSET_BITS]}) - 1'b1;
     end
-    passing_q  <= free_start || passing_q && !(passes && last_beat);
-    if (rst) {free_start, passing_q} <= '0;
+    passing_q <= !rst && (head_start || passing_q && !(arrives && last_beat));
   end
 
   logic [BYTES-1:0] keep_q, needed_q;  // of the last beat
-
-  wire wanted = beat_ready || passing_q && pass_ready;
 
   assign transfer_ready = !ended_q && (wanted || close && opened_q);
   assign closed = ended_q || !opened_q;
 
   always_ff @(posedge clk) begin
-    needed_q <= {BYTES{1'b1}} >> (anchor_free ? ~last_byte[OFFSET_BITS-1:0] : padding);
+    needed_q <= {BYTES{1'b1}} >> ~last_byte[OFFSET_BITS-1:0];
     if (transfer_valid && transfer_ready) begin
       {opened_q, ended_q, keep_q} <= {1'b1, transfer.last, transfer.keep};
     end

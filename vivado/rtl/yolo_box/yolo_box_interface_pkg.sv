@@ -12,6 +12,8 @@ package yolo_box_interface_pkg;
   localparam int SELECTION_WORDS = 8;
   localparam int ANCHOR_FREE_BIT = 511;
   localparam int QUEUE_DEPTH = 32;
+  localparam int UNIT_BEATS = 32;
+  localparam int INPUT_DEPTH = 64;
   localparam int LOG_FRACTION = 17;
   localparam int LOG_BITS = 25;
   localparam int COST_OF_ZERO = 16777216;
@@ -24,6 +26,8 @@ package yolo_box_interface_pkg;
   localparam int BOUND_FRACTION = 5;
   localparam int KEY_SHIFT = 17;
   localparam int KEY_ROUNDING = 122879;
+  localparam int GOES_ON_BIT = 1;
+  localparam int FIRST_HEAD_BIT = 4;
   localparam int SOFTPLUS_SHIFT = 12;
   localparam int SOFTPLUS_END = 21;
   localparam int SOFTPLUS_SLOPE_BITS = 11;
@@ -44,6 +48,7 @@ package yolo_box_interface_pkg;
   // verilator lint_on UNUSEDPARAM
 
   typedef struct packed {
+    logic [25:0] last_byte;  // the tensor's bytes - 1
     logic linear_xy;  // a centre's byte is an offset, not a logit; reach is that of 256 steps
     logic best_class;  // only a cell's greatest class byte can pass; for interleaved bytes
     logic signed [7:0] zero_point;  // the int8 that stands for 0

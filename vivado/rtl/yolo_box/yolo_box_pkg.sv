@@ -10,6 +10,7 @@ package yolo_box_pkg;
   localparam int COST_STEPS = 4;
   localparam int EXP2_STEPS = 4;
   localparam int FLOAT_STEPS = 4;
+  localparam int SETTLE_STEPS = 4;  // yolo_box_scout, from a slot to the settings that it derives
   localparam int TERM_STEPS = LOGIT_STEPS + COST_STEPS + 3;  // yolo_box_weigh, up to a term
   localparam int CONFIDENCE_STEPS = TERM_STEPS + 3;  // up to a confidence
   localparam int WEIGH_STEPS = CONFIDENCE_STEPS + 5;  // up to a cut-off
@@ -20,6 +21,7 @@ package yolo_box_pkg;
 
   localparam int MOST_LANES = 4;  // a lane is one float32 of a beat
   localparam int LEAD_BYTES = 5;  // an int8 cell's four box fields and its objectness
+  localparam int UNIT_BITS = $clog2(UNIT_BEATS * 4 * MOST_LANES);
   localparam logic [31:0] FLOAT_NAN = 32'h7fc00000;
 
   typedef logic [MOST_LANES-1:0][31:0] beat_t;
@@ -64,9 +66,9 @@ package yolo_box_pkg;
   } location_t;
 
   typedef enum logic [2:0] {
-    IOU,         // one IoU logit
+    IOU,         // one IoU logit; up to a beat of them from an NCHW plane, until `mark`
     FIELDS,      // up to a beat of tx, ty, tw or th
-    OBJECTNESS,  // one objectness logit; when interleaved, also the cell's first classes
+    OBJECTNESS,  // the same for objectness; when interleaved, also the cell's first classes
     CLASSES,     // up to a beat of class logits
     LAST_STEP    // no data: the head has ended
   } step_e;
@@ -93,9 +95,17 @@ package yolo_box_pkg;
     location_t at;
   } op_t;
 
+  // A unit is what an interleaved head may skip in one step: a cell, or all cells of a position.
+  typedef struct packed {
+    logic scouted;  // the head's units are looked at, and the dead ones skipped
+    logic by_position;
+    logic [UNIT_BITS-1:0] elements;
+  } unit_t;
+
   typedef struct packed {
     step_t step;
-    logic [4:0] count;  // of its box fields or class logits
+    logic [4:0] count;  // of its elements, but for an interleaved IoU or objectness logit
+    logic skips;  // it passes over a whole unit instead
   } planned_t;
 
   typedef struct packed {
@@ -104,6 +114,12 @@ package yolo_box_pkg;
     logic [LEAD_BYTES-1:0][7:0] lead;  // the bytes before the data, up to an IoU or objectness
     beat_t data;
   } aligned_t;
+
+  typedef struct packed {
+    aligned_t aligned;
+    mask_t marks;  // the cells of an objectness plane that must be weighed
+    beat_t ious;  // of the same cells
+  } marked_t;
 
   typedef struct packed {
     step_t step;
@@ -179,5 +195,31 @@ package yolo_box_pkg;
   // A uint8 is read as the int8 that is 128 less. The host lowers the zero point to match.
   function automatic logic signed [7:0] signed_byte(logic [7:0] raw, logic uint8);
     return {raw[7] ^ uint8, raw[6:0]};
+  endfunction
+
+  // Compares two signed numbers of `bits` bits. As gates, that takes fewer LUTs than a carry chain.
+  function automatic logic at_least(logic [15:0] value, logic [15:0] least, int bits);
+    logic holds = 1'b1;
+    for (int i = 0; i < bits; i++) if (value[i] != least[i]) holds = value[i] != (i == bits - 1);
+    return holds;
+  endfunction
+
+  // Returns the elements that, as objectness logits, may be those of live cells. A float32 is
+  // compared by its upper half alone.
+  // verilator lint_off UNUSEDSIGNAL
+  function automatic mask_t live_elements(beat_t data, int lanes, slot_t slot);
+    // verilator lint_on UNUSEDSIGNAL
+    mask_t bytes = '0, floats = '0;
+    for (int i = 0; i < 4 * lanes; i++) begin
+      bytes[i] = at_least(
+          16'(signed_byte(data[i/4][8*(i%4)+:8], slot.uint8)), 16'(slot.objectness_cutoff), 9
+      );
+    end
+    for (int i = 0; i < lanes; i++) begin
+      floats[i] = at_least(
+          data[i][31:16] ^ {1'b0, {15{data[i][31]}}}, slot.objectness_cutoff[31:16], 16
+      );
+    end
+    return slot.int8 ? bytes : floats;
   endfunction
 endpackage

@@ -1,5 +1,5 @@
-// Walks a head in memory order and names one step a clock. It sees no data. `count` is the number
-// of box fields or class logits in the step; an IoU or objectness logit comes on top.
+// Walks a head in memory order and names one step a clock. It sees no data, only
+// yolo_box_scout's word on each unit: one with no live cell takes a single step, which `skips` it.
 `default_nettype none
 
 module yolo_box_plan
@@ -12,57 +12,64 @@ module yolo_box_plan
     input wire slot_t slot,
     input wire        head_start,
 
+    input  wire unit_t unit,
+    input  wire        live_valid,
+    output logic       live_ready,
+    input  wire        live,
+
     output logic     out_valid,
     input  wire      out_ready,
     output planned_t out
 );
   localparam int LANES = BUS_BITS / 32;
 
-  wire unused = &{1'b0, slot};
+  wire unused = &{1'b0, slot, unit.elements};
 
   step_t step;
-  logic advance, clear, has_classes_q;
+  logic ready, clear, has_classes_q;
+  logic opens_unit_q;  // this step is the first of a scouted unit
   logic [LAST_STEP:IOU] in_q, in_d;  // one bit for each kind of step; all are 0 between heads
-  logic [15:0] beat_cell, plane_cell, grid_cell;
-  logic beats_end, cells_end, grid_ends, last_field, last_class, last_anchor, last_image;
+  logic [15:0] beat_cell, grid_cell;
+  logic beats_end, grid_ends, last_field, last_class, last_anchor, last_image;
 
   // A beat-wide counter skips these low bits, which count the elements of a beat.
   wire [3:0] beat = slot.int8 ? 4'(4 * LANES - 1) : 4'(LANES - 1);
 
   // These are kept, or synthesis folds them into longer chains to save a few LUTs.
-  (* keep *) wire iou_ends = in_q[IOU] && cells_end && last_anchor;
+  (* keep *) wire offers = !opens_unit_q || live_valid;
+  (* keep *) wire skips = opens_unit_q && !live;
+  (* keep *) wire skips_position = opens_unit_q && !live && unit.by_position;
+  (* keep *) wire anchors_end = last_anchor || opens_unit_q && !live && unit.by_position;
+  (* keep *) wire iou_ends = in_q[IOU] && beats_end && last_anchor;
   (* keep *) wire fields_end = in_q[FIELDS] && beats_end && last_field;
-  (* keep *) wire classes_end = has_classes_q && beats_end && last_class;
+  (* keep *) wire classes_end = opens_unit_q && !live || has_classes_q && beats_end && last_class;
 
-  wire next_anchor = in_q[IOU] && cells_end || classes_end && (grid_ends || slot.anchors_inner);
-  wire next_image = classes_end && grid_ends && last_anchor;
+  wire advance = ready && offers;
+  wire next_anchor = !skips_position
+      && (in_q[IOU] && beats_end || classes_end && (grid_ends || slot.anchors_inner));
+  wire next_image = classes_end && grid_ends && anchors_end;
 
-  // A plane of box fields or classes is walked a beat at a time, and other planes a cell at a time.
-  // Interleaved cells are counted outside their channels. A counter out of use is always `last`.
-  wire [15:0] plane_limit = slot.interleaved ? '0 : slot.last_cell;
+  assign live_ready = ready && opens_unit_q;
 
+  // A plane is walked a beat at a time, and interleaved cells are counted outside their channels.
+  // A counter out of use is always `last`.
   yolo_box_counter #(.WIDTH(16)) beats (
-      .clk, .clear, .tick(advance && (in_q[FIELDS] || in_q[CLASSES])),
-      .limit(plane_limit), .skip(16'(beat)),
+      .clk, .clear, .tick(advance),
+      .limit(slot.interleaved ? '0 : slot.last_cell), .skip(16'(beat)),
       .value(beat_cell), .last(beats_end)
   );
-  yolo_box_counter #(.WIDTH(16)) plane_cells (
-      .clk, .clear, .tick(advance && (in_q[IOU] || in_q[OBJECTNESS])),
-      .limit(plane_limit), .skip('0),
-      .value(plane_cell), .last(cells_end)
-  );
   yolo_box_counter #(.WIDTH(16)) grid_cells (
-      .clk, .clear, .tick(advance && classes_end && (last_anchor || !slot.anchors_inner)),
+      .clk, .clear, .tick(advance && classes_end && (anchors_end || !slot.anchors_inner)),
       .limit(slot.interleaved ? slot.last_cell : '0), .skip('0),
       .value(grid_cell), .last(grid_ends)
   );
   yolo_box_counter #(.WIDTH(2)) fields (
-      .clk, .clear, .tick(advance && in_q[FIELDS] && beats_end),
+      .clk, .clear, .tick(advance && !skips && in_q[FIELDS] && beats_end),
       .limit('1), .skip(slot.interleaved ? 2'(LANES - 1) : '0),
       .value(step.field), .last(last_field)
   );
   yolo_box_counter #(.WIDTH(12)) classes (
-      .clk, .clear, .tick(advance && has_classes_q && beats_end),
+      .clk, .clear, .tick(advance && !skips && has_classes_q && beats_end),
       .limit(slot.last_class), .skip(slot.interleaved ? 12'(beat) : '0),
       .value(step.at.class_id), .last(last_class)
   );
@@ -77,22 +84,25 @@ module yolo_box_plan
       .value(step.at.image), .last(last_image)
   );
 
-  assign step.at.cell_id = beat_cell | plane_cell | grid_cell;  // the idle counters are 0
+  assign step.at.cell_id = beat_cell | grid_cell;  // the idle counter is 0
   assign step.kind = in_q[FIELDS] ? FIELDS : in_q[OBJECTNESS] ? OBJECTNESS
       : in_q[CLASSES] ? CLASSES : in_q[LAST_STEP] ? LAST_STEP : IOU;
 
   // An interleaved int8 cell's box fields ride along with its objectness.
   wire no_fields = slot.interleaved && slot.int8;
-  (* keep *) wire head_ends = grid_ends && last_anchor && last_image;
-  wire opens_iou = slot.iou_aware && (clear || classes_end && last_anchor && !head_ends);
-  wire opens_cell = iou_ends || clear && !slot.iou_aware
-      || classes_end && !head_ends && !(slot.iou_aware && last_anchor);
+  (* keep *) wire head_ends = grid_ends && anchors_end && last_image;
+  wire opens_iou = slot.iou_aware && (clear || classes_end && anchors_end && !head_ends);
+  wire opens_cell = iou_ends && !skips || clear && !slot.iou_aware
+      || classes_end && !head_ends && !(slot.iou_aware && anchors_end);
+  wire opens_unit = !unit.by_position ? opens_cell
+      : clear || classes_end && anchors_end && !head_ends;
 
   always_comb begin
-    in_d[IOU] = opens_iou || in_q[IOU] && !iou_ends;
-    in_d[FIELDS] = opens_cell && !no_fields || in_q[FIELDS] && !fields_end;
-    in_d[OBJECTNESS] = opens_cell && no_fields || fields_end || in_q[OBJECTNESS] && !cells_end;
-    in_d[CLASSES] = (in_q[CLASSES] || in_q[OBJECTNESS] && cells_end) && !classes_end;
+    in_d[IOU] = opens_iou || !skips && in_q[IOU] && !iou_ends;
+    in_d[FIELDS] = opens_cell && !no_fields || !skips && in_q[FIELDS] && !fields_end;
+    in_d[OBJECTNESS] = opens_cell && no_fields
+        || !skips && fields_end || in_q[OBJECTNESS] && !beats_end;
+    in_d[CLASSES] = (in_q[CLASSES] || in_q[OBJECTNESS] && beats_end) && !classes_end;
     in_d[LAST_STEP] = classes_end && head_ends;
   end
 
@@ -100,11 +110,12 @@ module yolo_box_plan
   wire [3:0] last_element = slot.interleaved ? slot.last_class[3:0] : slot.last_cell[3:0];
   logic [4:0] partial_count_q;
 
-  wire [4:0] count = !has_classes_q && !in_q[FIELDS] ? '0
+  wire [4:0] count = in_q[LAST_STEP] || in_q[IOU] && slot.interleaved ? '0
       : partial ? partial_count_q : slot.int8 ? 5'(4 * LANES) : 5'(LANES);
 
   yb_skid #(.WIDTH($bits(planned_t))) named (
-      .clk, .rst, .in_valid(in_q != '0), .in_ready(advance), .in(planned_t'{step, count}),
+      .clk, .rst,
+      .in_valid(in_q != '0 && offers), .in_ready(ready), .in(planned_t'{step, count, skips}),
       .out_valid, .out_ready, .out
   );
 
@@ -113,9 +124,10 @@ module yolo_box_plan
     partial_count_q <= {1'b0, last_element & beat} + 1'b1;
     if (advance || clear) begin
       in_q <= in_d;
+      opens_unit_q <= opens_unit && unit.scouted;
       has_classes_q <= in_d[CLASSES] || in_d[OBJECTNESS] && slot.interleaved;
     end
-    if (rst) {clear, in_q, has_classes_q} <= '0;
+    if (rst) {clear, in_q, opens_unit_q, has_classes_q} <= '0;
   end
 endmodule
 

@@ -1,5 +1,5 @@
 // Sends the front ends' candidates to the output, either straight or by way of the selection stage.
-// Each head ends with a marker. Only the last head's goes on, so those stages see one marker a job.
+// Each head ends with a marker. Only that of a frame's last head goes on.
 `default_nettype none
 
 module yolo_box_route

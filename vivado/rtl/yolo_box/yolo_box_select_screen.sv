@@ -25,6 +25,7 @@ module yolo_box_select_screen
   typedef logic signed [COARSE_BITS-1:0] cell_t;
   typedef logic signed [COARSE_BITS:0] cells_t;
   typedef logic [2*COARSE_BITS-1:0] quota_t;
+  typedef logic signed [2*COARSE_BITS:0] excess_t;
 
   typedef struct packed {
     logic [1:0][COARSE_BITS-1:0] low;
@@ -39,7 +40,7 @@ module yolo_box_select_screen
   lanes_t next_q, filled_q, hits;  // `next_q` marks the lane that the box of step 1 fills.
   coarse_t box_q;
   logic [1:0][COARSE_BITS-1:0] low_2_q, high_2_q;
-  quota_t quota_2_q, quota_3_q;
+  quota_t quota_2_q, quota_3_q, quota_4_q;
   logic [11:0] group_2_q;
 
   always_ff @(posedge clk) begin
@@ -51,6 +52,7 @@ module yolo_box_select_screen
       box_q.quota <= quota_t'(shape.quota >> 2 * FINE_BITS >> {scale, 1'b0});
       {box_q.group, group_2_q} <= {group, box_q.group};
       {low_2_q, high_2_q, quota_2_q, quota_3_q} <= {box_q.low, box_q.high, box_q.quota, quota_2_q};
+      quota_4_q <= quota_3_q;
       suspects <= hits & filled_q;
     end
     {valid, valid_q} <= {valid_q, in_valid};
@@ -61,15 +63,15 @@ module yolo_box_select_screen
   end
 
   for (genvar lane = 0; lane < IOU_LANES; lane++) begin : g_lane
-    coarse_t own_q;
+    coarse_t own_q;  // Its quota is inverted.
     logic [1:0] starts_later_q, ends_sooner_q;
     logic [3:0] same_digit_q;  // Three bits of each group fill one LUT.
     logic touching_q;
     cells_t minus_side_q[2];  // The negative of the cells in common needs no carry into its sum.
-    logic [2*COARSE_BITS:0] overlap_q, quotas_q;
+    excess_t excess_q;  // This is the overlap, less the lane's quota and 1, which a DSP can add.
 
     always_ff @(posedge clk) begin
-      if (next_q[lane]) own_q <= box_q;
+      if (next_q[lane]) own_q <= '{box_q.low, box_q.high, ~box_q.quota, box_q.group};
       if (advance) begin
         for (int axis = 0; axis < 2; axis++) begin
           starts_later_q[axis] <= cell_t'(own_q.low[axis]) > cell_t'(box_q.low[axis]);
@@ -82,12 +84,12 @@ module yolo_box_select_screen
         for (int i = 0; i < 4; i++) same_digit_q[i] <= own_q.group[3*i+:3] == group_2_q[3*i+:3];
 
         touching_q <= &same_digit_q && minus_side_q[0] < 0 && minus_side_q[1] < 0;
-        overlap_q <= $bits(overlap_q)'(minus_side_q[0]) * $bits(overlap_q)'(minus_side_q[1]);
-        quotas_q <= $bits(quotas_q)'(own_q.quota) + $bits(quotas_q)'(quota_3_q);
+        excess_q <= excess_t'(minus_side_q[0]) * excess_t'(minus_side_q[1])
+            + excess_t'({1'b1, own_q.quota});
       end
     end
 
-    assign hits[lane] = touching_q && overlap_q > quotas_q;
+    assign hits[lane] = touching_q && excess_q >= excess_t'({1'b0, quota_4_q});
   end
 endmodule
 

@@ -1,10 +1,10 @@
 // Runs a job: loads each head from its slot, waits until that head has left the pipeline, then has
-// the input packet closed and the trailer sent. `slot_bits` is steady from `head_start` until
-// the next head is loaded, which is after `head_done`.
+// the input packet closed and the trailer sent. `slot_bits` is steady from SETTLE_STEPS clocks
+// before `head_start` until the next head is loaded, which is after `head_done`.
 `default_nettype none
 
 module yolo_box_sequence
-  import yolo_box_interface_pkg::*;
+  import yolo_box_interface_pkg::*, yolo_box_pkg::SETTLE_STEPS;
 (
     input wire clk,
     input wire rst,
@@ -13,6 +13,7 @@ module yolo_box_sequence
     output logic                     done,
     input  wire  [$clog2(SLOTS)-1:0] first_slot,
     input  wire  [  $clog2(SLOTS):0] slot_count,
+    input  wire  [$clog2(SLOTS)-1:0] first_head,
 
     output logic [$clog2(SLOTS*SLOT_WORDS)-1:0] word_index,
     input  wire  [                        31:0] word,
@@ -42,13 +43,20 @@ module yolo_box_sequence
   logic [$clog2(SLOT_WORDS)-1:0] word_q;
   logic arrives_q;  // `word` is the one that was asked for a clock ago
 
+  wire loads_last_word = arrives_q && state_q == RUN;
+
   assign word_index = {slot_index, word_q};
   assign close = state_q == CLOSE;
+
+  logic [SETTLE_STEPS:0] loaded_q;
+
+  always_ff @(posedge clk) loaded_q <= rst ? '0 : {loaded_q[SETTLE_STEPS-1:0], loads_last_word};
+
+  assign head_start = loaded_q[SETTLE_STEPS];
 
   always_ff @(posedge clk) begin
     arrives_q <= state_q == LOAD;
     if (arrives_q) slot_bits <= {word, slot_bits[32*SLOT_WORDS-1:32]};
-    head_start <= arrives_q && state_q == RUN;
     last_head <= heads_q == 1;
     finish <= close && closed;
     done <= state_q == FINISH && finished;
@@ -56,7 +64,7 @@ module yolo_box_sequence
     unique case (state_q)
       IDLE: begin
         {slot_index, heads_q} <= {first_slot, slot_count};
-        {head, word_q} <= '0;
+        {head, word_q} <= {first_head, $bits(word_q)'(0)};
         if (start) state_q <= NEXT;
       end
       NEXT: state_q <= heads_q == '0 ? CLOSE : LOAD;
@@ -77,7 +85,7 @@ module yolo_box_sequence
 
     if (rst) begin
       state_q <= IDLE;
-      {arrives_q, head_start, finish, done} <= '0;
+      {arrives_q, finish, done} <= '0;
     end
   end
 endmodule

@@ -43,11 +43,19 @@ module yolo_box_sift
   end else begin : g_plane
     wire stores = advance && in_valid && in.step.kind == OBJECTNESS;
     wire [CELL_BITS-1:OFFSET_BITS] word = in.step.at.cell_id[CELL_BITS-1:OFFSET_BITS];
+    wire [OFFSET_BITS-1:0] own = in.step.at.cell_id[OFFSET_BITS-1:0];
+    cutoff_t [BYTES-1:0] written;
+
+    // Dead cells may have no step, so a cell closes those after it with a cut-off of 128 or more.
+    always_comb begin
+      for (int i = 0; i < BYTES; i++) begin
+        written[i] = own == OFFSET_BITS'(i) ? in.cutoff : {2'b01, in.cutoff[6:0]};
+      end
+    end
 
     yb_ram #(.DEPTH(PLANE_CELLS / BYTES), .LANES(BYTES), .LANE_BITS($bits(cutoff_t))) plane (
         .clk,
-        .write(BYTES'(stores) << in.step.at.cell_id[OFFSET_BITS-1:0]),
-        .write_index(word), .write_data({BYTES{in.cutoff}}),
+        .write({BYTES{stores}} << own), .write_index(word), .write_data(written),
         .read(advance), .read_index(word), .read_data(stored)
     );
   end
@@ -75,7 +83,7 @@ module yolo_box_sift
 
       for (int i = 0; i < BYTES; i++) begin
         passed_q[i] <= present_2_q[i]
-            && (!slot.sift || cutoff_t'(signed'(keys_2_q[i])) >= signed'(cutoffs_q[i]));
+            && (!slot.sift || at_least(16'(signed'(keys_2_q[i])), 16'(cutoffs_q[i]), 9));
       end
     end
   end

@@ -4,9 +4,7 @@
 
 module yolo_box_weigh
   import yolo_box_interface_pkg::*, yolo_box_pkg::*;
-#(
-    parameter bit COMPACT = 0
-) (
+(
     input wire        clk,
     input wire        rst,
     input wire        advance,
@@ -19,7 +17,6 @@ module yolo_box_weigh
 );
   localparam int TO_COST = LOGIT_STEPS + COST_STEPS;
   localparam int TO_CUTOFF = WEIGH_STEPS - 1;  // the last step only holds its result
-  localparam int IOU_TERMS = COMPACT ? SLOT_ANCHORS : PLANE_CELLS;
   localparam int BOUND_SHIFT = LOG_FRACTION - BOUND_FRACTION;
   localparam cost_t ZERO = cost_t'(COST_OF_ZERO);
 
@@ -101,29 +98,19 @@ module yolo_box_weigh
     end
   end
 
-  // IoU terms are needed in the order that they came, in every layout.
-  logic [$clog2(IOU_TERMS)-1:0] iou_write_q, iou_read_q;
+  // Each anchor's latest IoU term waits here for its objectness. A dead NCHW cell comes without
+  // one, and then any term will do.
+  (* ram_style = "distributed" *) logic [$bits(term_t)-1:0] iou_terms[SLOT_ANCHORS];
+  logic [$clog2(SLOT_ANCHORS)-1:0] anchor;
   term_t iou_term;
 
-  if (COMPACT) begin : g_one_cell
-    (* ram_style = "distributed" *) logic [$bits(term_t)-1:0] iou_terms[IOU_TERMS];
-
-    always_ff @(posedge clk) begin
-      if (advance && iou_q[TERM_STEPS]) iou_terms[iou_write_q] <= weighted_q;
-      if (advance) iou_term <= iou_terms[iou_read_q];
-    end
-  end else begin : g_planes
-    yb_ram #(.DEPTH(IOU_TERMS), .LANE_BITS($bits(term_t))) iou_terms (
-        .clk,
-        .write(advance && iou_q[TERM_STEPS]), .write_index(iou_write_q), .write_data(weighted_q),
-        .read(advance), .read_index(iou_read_q), .read_data(iou_term)
-    );
-  end
+  yb_delay #(.WIDTH($bits(anchor)), .STEPS(TERM_STEPS)) anchor_until_term (
+      .clk, .advance, .in(in.step.at.anchor), .out(anchor)
+  );
 
   always_ff @(posedge clk) begin
-    if (advance && iou_q[TERM_STEPS]) iou_write_q <= iou_write_q + 1'b1;
-    if (advance && objectness_q[TERM_STEPS] && slot.iou_aware) iou_read_q <= iou_read_q + 1'b1;
-    if (rst) {iou_write_q, iou_read_q} <= '0;
+    if (advance && iou_q[TERM_STEPS]) iou_terms[anchor] <= weighted_q;
+    if (advance) iou_term <= iou_terms[anchor];
   end
 
   term_t own_q, sum_q;
