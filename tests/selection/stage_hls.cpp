@@ -40,15 +40,15 @@ int main() {
     for (std::size_t number = 0, next = 0; number < heads; number++) {
       yb::Head head;
       head.number = number;
-      head.last = number + 1 == heads;
+      head.ends_frame = number + 1 == heads;
       hls::stream<yb::Candidate> in("in"), admitted("admitted"), out("out");
-      const std::size_t end = head.last ? count : next + random() % (count - next + 1);
+      const std::size_t end = head.ends_frame ? count : next + random() % (count - next + 1);
       while (next < end) in.write(unpacked(job.candidates[next++]));
       in.write(yb::end_marker(0));
       yb::admit(selection, thresholds.data(), in, admitted);
       yb::select_rows(head, selection, admitted, out);
-      while (out.size() > !head.last) rows.push_back(packed(out.read()));
-      if (!head.last && !out.read().last) std::abort();
+      while (out.size() > !head.ends_frame) rows.push_back(packed(out.read()));
+      if (!head.ends_frame && !out.read().last) std::abort();
     }
     return trips;
   });
