@@ -1,7 +1,9 @@
 """A Detector in other processes: its pickle, and a Dask cluster with a worker on each board."""
 
+import gc
 import multiprocessing
 import pickle
+import time
 
 import pytest
 from distributed import Client, Nanny, Scheduler, SpecCluster, as_completed
@@ -36,6 +38,18 @@ def test_a_pool_of_forked_processes(saved, assert_same):
     expected = list(map(pickle.loads(pickle.dumps(detector)), photos))  # The children inherit it.
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert_same(pool.map_async(detector, photos).get(60), expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_can_drop_its_parents_detector(saved):
+    held = [yb.Detector.from_onnx(saved(toy.discs()), place="cpu")]
+    held[0](toy.photo(0)[0])
+    time.sleep(0.1)  # The runtime's threads go to sleep.
+    child = multiprocessing.get_context("fork").Process(target=lambda: (held.clear(), gc.collect()))
+    child.start()
+    child.join(30)
+    child.kill()
+    assert child.exitcode == 0
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import ParamError
 from ..spec import Array
-from ..support import checks
+from ..support import checks, forks
 from ..support.files import FilePath, reading
 from ..support.optional import require
 from ..support.text import printable
@@ -70,6 +70,7 @@ class OnnxNetwork(Network):
     @functools.cached_property
     def _session(self) -> Any:
         runtime = require("onnxruntime", "running an ONNX model")
+        forks.abandon(self, "_session")
         options = runtime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         # Threads that spin between runs would take the cores from the other stages.
@@ -130,9 +131,7 @@ def _metadata(session: Any) -> dict[str, Any]:
     for key in texts.keys() & {"names", "imgsz", "kpt_shape", "end2end", "args"}:
         try:
             if len(texts[key]) <= _MAX_METADATA_CHARS:
-                values[key] = ast.literal_eval(
-                    texts[key]
-                )  # It builds plain data, and runs nothing.
+                values[key] = ast.literal_eval(texts[key])  # It builds data, and runs nothing.
         except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
             continue
     return values
