@@ -102,7 +102,7 @@ def test_a_head_with_anchors(candidates, classes, place):
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
 @pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
 @pytest.mark.parametrize(
-    ("anchors", "classes"), [(1, 1), (2, 1), (3, 1), (3, 20), (3, 80), (5, 33)]
+    ("anchors", "classes"), [(1, 1), (2, 1), (3, 1), (3, 20), (3, 80), (5, 33), (9, 9), (9, 51)]
 )
 def test_anchored_heads_in_any_layout(anchors, classes, data_format, dtype, iou_aware, place):
     """Twenty cells are live. The others have high class logits all the same."""

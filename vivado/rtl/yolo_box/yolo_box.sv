@@ -147,6 +147,7 @@ module yolo_box
   logic arrives, may_arrive, beat_valid, anchored_ready, free_ready;
   logic too_short, too_long, anchored_valid, free_valid;
   logic [BUS_BITS-1:0] arriving, beat;
+  stride_t beat_stride;
   candidate_t anchored_found, free_found;
 
   yolo_box_intake #(.BUS_BITS(BUS_BITS)) intake (
@@ -154,13 +155,13 @@ module yolo_box
       .job_start(start), .head_start,
       .last_byte(anchor_free ? free_slot.last_byte : 32'(slot.last_byte)),
       .arrives, .may_arrive, .arriving,
-      .beat_valid, .beat_ready(anchored_ready || free_ready), .beat,
+      .beat_valid, .beat_ready(anchored_ready || free_ready), .beat, .beat_stride,
       .close, .closed, .too_short, .too_long
   );
   yolo_box_anchored #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) anchored (
       .clk, .rst, .slot, .head, .head_start(head_start && !anchor_free),
       .arrives(arrives && !anchor_free), .may_arrive, .arriving,
-      .beat_valid, .beat_ready(anchored_ready), .beat,
+      .beat_valid, .beat_ready(anchored_ready), .beat, .beat_stride,
       .anchor_read, .anchor_index, .anchor({log_t'(anchor_words[1]), log_t'(anchor_words[0])}),
       .image_index, .image_size,
       .out_valid(anchored_valid), .advance(back_advance), .out(anchored_found)

@@ -17,6 +17,7 @@ module yolo_box_align
     input  wire                 beat_valid,
     output logic                beat_ready,
     input  wire  [BUS_BITS-1:0] beat,
+    output stride_t             beat_stride,
 
     input  wire           in_valid,
     output logic          in_ready,
@@ -50,7 +51,7 @@ module yolo_box_align
 
   // Step 2: the beats that it needs, and where it then lies. The step waits here for them.
   logic placed_q, lacks_one_q;
-  logic [SIZE_BITS:OFFSET_BITS] lack_q;  // counts the missing beats, from below 0 up to 0
+  logic [SIZE_BITS:OFFSET_BITS] lack_q;  // is below 0 by the number of missing beats
   logic [OFFSET_BITS-1:0] unread_q;  // bytes of the newest beat
   logic [OFFSET_BITS:0] distance_q;  // from the step's data to the end of the history
 
@@ -63,11 +64,14 @@ module yolo_box_align
   assign in_ready = advance && (!wants || lacks_one_q && beat_valid);
   assign beat_ready = advance && wants;
 
+  // Only a skipped unit lacks more than two beats, and those are all in the FIFO, since the scout
+  // has seen them. So one fetch passes over all but the last, which makes up for slower steps.
+  assign beat_stride = wants && !lacks_one_q ? ~stride_t'(lack_q) : 1;
+
   always_ff @(posedge clk) begin
     if (fetch) begin
       history_q <= {beat, history_q[HISTORY_BITS-1:BUS_BITS]};
-      lack_q <= lack_q + 1'b1;
-      lacks_one_q <= &lack_q[SIZE_BITS:OFFSET_BITS+1];
+      {lack_q, lacks_one_q} <= '1;
     end
     if (in_ready) begin
       sized_q <= in_valid;

@@ -26,6 +26,7 @@ module yolo_box_anchored
     input  wire                 beat_valid,
     output logic                beat_ready,
     input  wire  [BUS_BITS-1:0] beat,
+    output stride_t             beat_stride,
 
     // The anchors' window is read on `anchor_read`, and the sizes' on `advance`.
     output logic           anchor_read,
@@ -55,7 +56,8 @@ module yolo_box_anchored
       .out_valid(planned_valid), .out_ready(planned_ready), .out(planned)
   );
   yolo_box_align #(.BUS_BITS(BUS_BITS)) align (
-      .clk, .rst, .advance(align_advance), .slot, .unit, .beat_valid, .beat_ready, .beat,
+      .clk, .rst, .advance(align_advance), .slot, .unit,
+      .beat_valid, .beat_ready, .beat, .beat_stride,
       .in_valid(planned_valid), .in_ready(planned_ready), .in(planned),
       .out_valid(aligned_valid), .out(aligned)
   );
@@ -104,7 +106,7 @@ module yolo_box_anchored
   // Candidates come in clusters. The FIFO lets the bus run on while their records are made.
   yb_fifo #(.WIDTH($bits(sifted_t)), .DEPTH(QUEUE_DEPTH)) queue (
       .clk, .rst, .in_valid(sifted_valid), .in_ready(front_advance), .in(sifted),
-      .out_valid(queued_valid), .out_ready(queued_ready), .out(queued)
+      .out_valid(queued_valid), .out_ready(queued_ready), .out(queued), .stride(1)
   );
   yolo_box_issue #(.BUS_BITS(BUS_BITS)) issue (
       .clk, .rst, .advance(gather_advance), .slot,

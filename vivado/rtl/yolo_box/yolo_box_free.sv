@@ -53,7 +53,7 @@ module yolo_box_free
   yb_fifo #(.WIDTH(BUS_BITS)) kept_fifo (
       .clk, .rst,
       .in_valid(kept_valid[0]), .in_ready(kept_ready[0]), .in(kept[0]),
-      .out_valid(kept_valid[1]), .out_ready(kept_ready[1]), .out(kept[1])
+      .out_valid(kept_valid[1]), .out_ready(kept_ready[1]), .out(kept[1]), .stride(1)
   );
   yb_skid #(.WIDTH($bits(walked_beat_t))) walked_skid (
       .clk, .rst,
@@ -95,12 +95,12 @@ module yolo_box_free
   yb_fifo #(.WIDTH($bits(order_t)), .DEPTH(8)) order_fifo (
       .clk, .rst,
       .in_valid(order_valid[0]), .in_ready(order_ready[0]), .in(order[0]),
-      .out_valid(order_valid[1]), .out_ready(order_ready[1]), .out(order[1])
+      .out_valid(order_valid[1]), .out_ready(order_ready[1]), .out(order[1]), .stride(1)
   );
   yb_fifo #(.WIDTH($bits(hit_t))) hit_fifo (
       .clk, .rst,
       .in_valid(hit_valid[0]), .in_ready(hit_ready[0]), .in(hit[0]),
-      .out_valid(hit_valid[1]), .out_ready(hit_ready[1]), .out(hit[1])
+      .out_valid(hit_valid[1]), .out_ready(hit_ready[1]), .out(hit[1]), .stride(1)
   );
 
   // The FIFO of peaks is as deep as that of bins, which fills first.
@@ -115,12 +115,12 @@ module yolo_box_free
   yb_fifo #(.WIDTH($bits(bins_t))) bins_fifo (
       .clk, .rst,
       .in_valid(bins_valid[0]), .in_ready(bins_ready[0]), .in(box_bins[0]),
-      .out_valid(bins_valid[1]), .out_ready(bins_ready[1]), .out(box_bins[1])
+      .out_valid(bins_valid[1]), .out_ready(bins_ready[1]), .out(box_bins[1]), .stride(1)
   );
   yb_fifo #(.WIDTH($bits(sides_t))) peaks_fifo (
       .clk, .rst,
       .in_valid(peaks_valid[0]), .in_ready(peaks_ready[0]), .in(peaks[0]),
-      .out_valid(peaks_valid[1]), .out_ready(peaks_ready[1]), .out(peaks[1])
+      .out_valid(peaks_valid[1]), .out_ready(peaks_ready[1]), .out(peaks[1]), .stride(1)
   );
 
   logic weigh_ready, sums_valid, sums_ready;

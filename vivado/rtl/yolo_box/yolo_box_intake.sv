@@ -5,7 +5,7 @@
 `default_nettype none
 
 module yolo_box_intake
-  import yolo_box_interface_pkg::INPUT_DEPTH;
+  import yolo_box_interface_pkg::INPUT_DEPTH, yolo_box_pkg::stride_t;
 #(
     parameter  int BUS_BITS = 128,
     localparam int BYTES = BUS_BITS / 8,
@@ -30,6 +30,7 @@ module yolo_box_intake
     output logic                beat_valid,
     input  wire                 beat_ready,
     output logic [BUS_BITS-1:0] beat,
+    input  wire stride_t        beat_stride,  // Taking `beat` removes this many.
 
     input  wire  close,
     output logic closed,
@@ -65,7 +66,7 @@ module yolo_box_intake
   // Stale data may change while it waits, so it does not count as offered until it is taken.
   yb_fifo #(.WIDTH(BUS_BITS), .DEPTH(INPUT_DEPTH)) waiting (
       .clk, .rst, .in_valid(arrives), .in_ready(has_room), .in(arriving),
-      .out_valid(beat_valid), .out_ready(beat_ready), .out(beat)
+      .out_valid(beat_valid), .out_ready(beat_ready), .out(beat), .stride(beat_stride)
   );
 
   always_ff @(posedge clk) begin

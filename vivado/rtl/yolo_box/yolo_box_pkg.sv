@@ -26,6 +26,7 @@ package yolo_box_pkg;
 
   typedef logic [MOST_LANES-1:0][31:0] beat_t;
   typedef logic [4*MOST_LANES-1:0] mask_t;
+  typedef logic [$clog2(INPUT_DEPTH)-1:0] stride_t;  // a number of beats in the input FIFO
 
   // -log2 of a probability, or a logit times log2(e): 0 to 256, with LOG_FRACTION fraction bits.
   typedef logic [LOG_BITS-1:0] cost_t;

@@ -165,7 +165,7 @@ module yolo_box_scout
   yb_fifo #(.DEPTH(INPUT_DEPTH)) answers (
       .clk, .rst(rst || head_start),
       .in_valid(placed_q && closes_q), .in_ready(advance), .in(answer),
-      .out_valid(queued_valid), .out_ready(queued_ready), .out(queued)
+      .out_valid(queued_valid), .out_ready(queued_ready), .out(queued), .stride(1)
   );
   yb_skid offered (
       .clk, .rst(rst || head_start), .in_valid(queued_valid), .in_ready(queued_ready), .in(queued),

@@ -105,7 +105,8 @@ module yolo_box_select_suppress
       .in({shape, index}),
       .out_valid(shape_valid),
       .out_ready(shape_ready),
-      .out({next_shape, next_index})
+      .out({next_shape, next_index}),
+      .stride(1)
   );
   yb_fifo #(.WIDTH(IOU_LANES), .DEPTH(QUEUE_DEPTH)) suspects_queue (
       .clk,
@@ -115,7 +116,8 @@ module yolo_box_select_suppress
       .in(suspects),
       .out_valid(suspects_valid),
       .out_ready(suspects_ready),
-      .out(next_suspects)
+      .out(next_suspects),
+      .stride(1)
   );
   yolo_box_select_judge judge (
       .clk,
