@@ -14,7 +14,7 @@ from yolobox.sim import cache, conda, toolchain
 HLS = ROOT / "hls"
 MODES = {
     "sequential": ["-include", "tb/gcc/sequential.hpp"],
-    "threaded": ["-I", "tb/gcc/threaded", "-pthread"],
+    "threaded": ["-I", "tb/gcc/threaded"],
 }
 _CLANG_VERSION = "18"
 _FLAGS = [

@@ -1,17 +1,17 @@
 // Replaces AMD's hls_stream.h, whose streams are unbounded, so that a deadlock never shows.
-// Here each stage is a thread, and each FIFO has its declared depth. The threads take turns, in a
-// seeded random order, so a run repeats exactly and a deadlock is seen the moment it happens.
+// Here each stage is a user-space thread, and each FIFO has its declared depth. The threads take
+// turns in a seeded random order, so a run repeats exactly and a deadlock is seen at once.
 #pragma once
 
-#include <condition_variable>
+#include <ucontext.h>
+
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
 #include <functional>
-#include <mutex>
+#include <memory>
 #include <random>
-#include <thread>
 #include <vector>
 
 #define YB_FIFO(type, name, items) hls::stream<type> name(#name, items)
@@ -24,36 +24,28 @@ class Turns {
   struct Waiter {
     const char *name, *wish;
     std::function<bool()> can_go;
-    bool called = false;
-    std::condition_variable call{};
+    ucontext_t context;
   };
 
   // Lets others run until `can_go` holds.
   void wait(const char* name, const char* wish, std::function<bool()> can_go) {
-    Waiter waiter{name, wish, std::move(can_go)};
+    Waiter waiter{name, wish, std::move(can_go), {}};
     enlist(waiter);
-    hand_over();
-    await(waiter);
+    Waiter& chosen = next();
+    if (&chosen != &waiter) swapcontext(&waiter.context, &chosen.context);
   }
 
   void enlist(Waiter& waiter) { waiters_.push_back(&waiter); }
 
-  void await(Waiter& waiter) {
-    std::unique_lock<std::mutex> lock(mutex_);
-    waiter.call.wait(lock, [&] { return waiter.called; });
-  }
-
-  void hand_over() {
+  // Returns the waiter whose turn it is, which then waits no more.
+  Waiter& next() {
     const std::size_t count = waiters_.size(), start = random_();
     for (std::size_t i = 0; i < count; i++) {
       const auto found = waiters_.begin() + (start + i) % count;
-      Waiter& next = **found;
-      if (!next.can_go()) continue;
+      Waiter& chosen = **found;
+      if (!chosen.can_go()) continue;
       waiters_.erase(found);
-      const std::lock_guard<std::mutex> lock(mutex_);
-      next.called = true;
-      next.call.notify_one();
-      return;
+      return chosen;
     }
     std::fprintf(stderr, "deadlock:\n");
     for (const Waiter* stuck : waiters_)
@@ -62,8 +54,7 @@ class Turns {
   }
 
  private:
-  std::mutex mutex_;
-  std::vector<Waiter*> waiters_;  // touched only by the thread whose turn it is
+  std::vector<Waiter*> waiters_;
   std::minstd_rand random_;
 };
 
@@ -72,25 +63,32 @@ inline Turns turns;
 // Runs a stage until the end of the dataflow region's scope.
 class Stage {
  public:
-  explicit Stage(std::function<void()> body) {
+  explicit Stage(std::function<void()> body) : body_(std::move(body)) {
+    getcontext(&start_.context);
+    start_.context.uc_stack.ss_sp = stack_.get();
+    start_.context.uc_stack.ss_size = STACK_BYTES;
+    // glibc passes arguments whole, so a pointer may be one.
+    makecontext(&start_.context, reinterpret_cast<void (*)()>(run), 1, this);
     turns.enlist(start_);
-    thread_ = std::thread([this, body] {
-      turns.await(start_);
-      body();
-      ended_ = true;
-      turns.hand_over();
-    });
   }
 
   ~Stage() {
     turns.wait("a stage", "has not ended", [this] { return ended_; });
-    thread_.join();
   }
 
  private:
-  Turns::Waiter start_{"a stage", "has not started", [] { return true; }};
+  static constexpr std::size_t STACK_BYTES = 8 << 20;
+
+  static void run(Stage* stage) {
+    stage->body_();
+    stage->ended_ = true;
+    setcontext(&turns.next().context);
+  }
+
+  std::function<void()> body_;
+  std::unique_ptr<char[]> stack_{new char[STACK_BYTES]};
+  Turns::Waiter start_{"a stage", "has not started", [] { return true; }, {}};
   bool ended_ = false;
-  std::thread thread_;
 };
 
 }  // namespace bench
