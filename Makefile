@@ -24,7 +24,7 @@ install: .venv/installed ## Install the package, editable, with the development 
 .venv/installed-cosim: EXTRA := cosim
 .venv/installed .venv/installed-cosim: $(PACKAGE_SOURCES)
 	@test -x $(BIN)/python || { $(PYTHON) -c '$(CHECK_PYTHON)' && $(PYTHON) -m venv .venv; }
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(EXTRA)]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[$(EXTRA)]'
 	touch $@
 
 demo: install ## Decode a recorded photo on the simulated board, and draw build/demo.jpg
@@ -43,8 +43,8 @@ test-full: synth test-paddle ## Run the slow checks, which `make test` leaves ou
 # PaddlePaddle is large and changes what `yolobox bench` runs, so it has a folder of its own. The
 # limits are pynq's, since the packages in that folder come before those of the environment.
 $(PADDLE)/installed: | .venv/installed
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --upgrade --target $(PADDLE) \
-	  paddlepaddle==3.3.1 'numpy<2' 'protobuf<6' 'setuptools<=80'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --upgrade \
+	  --target $(PADDLE) paddlepaddle==3.3.1 'numpy<2' 'protobuf<6' 'setuptools<=80'
 	touch $@
 
 test-paddle: install $(PADDLE)/installed ## Compare with the real PaddlePaddle
