@@ -11,6 +11,10 @@ CHECK_PYTHON := import sys; (3, 10) <= sys.version_info[:2] <= (3, 12) or \
 PACKAGE_SOURCES := pyproject.toml setup.cfg setup.py $(shell find driver/yolobox/native/src -type f)
 KERNEL_LISTS = $(or $(wildcard vivado/rtl/*/*.f),$(error vivado/rtl holds no kernel: no NAME/NAME.f))
 
+# Container images often set this. The tests start hundreds of interpreters, and each would compile
+# NumPy and this package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .DEFAULT_GOAL := help
 .PHONY: help install demo test test-full test-paddle lint csim cosim synth bench generate clean
 
