@@ -6,11 +6,11 @@ $YOLOBOX_RTL names other RTL: a copy of vivado/rtl, or a folder of Verilog such 
 import ast
 import importlib.util
 import os
+import re
 import shlex
 import shutil
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
@@ -23,10 +23,16 @@ from yolobox.sim import cache, toolchain
 
 RTL = Path(os.environ.get("YOLOBOX_RTL") or ROOT / "vivado/rtl").absolute()
 WAVES_FILE = "waves.fst"
+_LOG_TAIL = 20_000  # A failed case shows this many characters of the simulator's log.
+_RTL_ERROR = re.compile(r".*%Error.*")
 
 # Other RTL may have delays and warnings. An unoptimised build costs less than it slows cocotb.
 _ARGUMENTS = ["--no-timing", "-Wno-fatal", "-Wno-lint", "-Wno-style", "--x-initial", "unique"]
 _MAKE = "OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"
+_PLUSARGS = [
+    "+verilator+rand+reset+2",  # Every register starts at random, so a missing reset shows.
+    f"+verilator+error+limit+{2**31 - 1}",  # Aborting at an assertion would ruin the waveform.
+]
 
 
 def bus_widths(top, folder=RTL):
@@ -50,8 +56,8 @@ def test_names(module):
 def run(top, module, bus_bits, scratch, folder=RTL, *, test=None, seed=0, waves=False, **more):
     """Fail unless the tests of `module` pass, or the one named `test`.
 
-    `more` sets further parameters of the RTL. The run leaves its results, its line coverage and
-    perhaps its waveform in `scratch`.
+    `more` sets further parameters of the RTL. The run leaves its results, its log, its line
+    coverage and perhaps its waveform in `scratch`.
     """
     parameters = {"BUS_BITS": bus_bits, **more} if bus_bits else {}
     scratch.mkdir(parents=True, exist_ok=True)
@@ -64,10 +70,10 @@ def run(top, module, bus_bits, scratch, folder=RTL, *, test=None, seed=0, waves=
         "WAVES": str(int(waves)),
         "YOLOBOX_SEED": str(seed),
     }
-    results = scratch.absolute() / "results.xml"
+    results, log = scratch.absolute() / "results.xml", scratch.absolute() / "simulator.log"
     with mock.patch.dict(os.environ, environment, clear=True):
         built = _build(top, parameters, folder, waves)
-        with suppress(SystemExit):  # The results say more than the runner's exit does.
+        try:
             get_runner("verilator").test(
                 module,
                 top,
@@ -78,10 +84,15 @@ def run(top, module, bus_bits, scratch, folder=RTL, *, test=None, seed=0, waves=
                 test_filter=test and rf"\.{test}(/|$)",
                 seed=seed + 1,
                 test_args=["--trace-file", WAVES_FILE] * waves,
-                # Every register starts with a random value, so a missing reset shows.
-                plusargs=["+verilator+rand+reset+2", f"+verilator+seed+{seed + 1}"],
+                plusargs=[*_PLUSARGS, f"+verilator+seed+{seed + 1}"],
+                log_file=log,
             )
-    _check(results)
+        except SystemExit:
+            pass  # The results say more than the runner's exit does.
+        except RuntimeError as error:  # The simulator also exits with 1 after a failed assertion.
+            if not _RTL_ERROR.search(log.read_text()):
+                raise AssertionError(f"the simulator crashed; its log is {log}") from error
+    _check(results, log.read_text())
 
 
 def _build(top, parameters, folder, waves):
@@ -116,7 +127,10 @@ def _build(top, parameters, folder, waves):
     return cache.entry(f"cosim-{top}-{key}", [top], make)
 
 
-def _check(results):
+def _check(results, log):
+    print(log[-_LOG_TAIL:])
+    if error := _RTL_ERROR.search(log):
+        raise AssertionError(error[0])
     assert results.is_file(), "the simulator stopped before it wrote any result"
     cases = list(ElementTree.parse(results).iter("testcase"))
     assert cases, "no cocotb test ran"

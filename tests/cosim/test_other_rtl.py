@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import pywellen
 
 from accuracy import ROOT
 from benches import cosim
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.slow
 def run_changed(tmp_path):
     """Runs one cocotb test on the RTL as a single file with no list, as Vitis leaves none."""
 
-    def run(line, changed):
+    def run(line, changed, waves=False):
         rtl = ROOT / "vivado/rtl/yolo_box"
         text = "".join(
             (rtl / name).read_text() for name in (rtl / "yolo_box.f").read_text().split()
@@ -24,8 +25,8 @@ def run_changed(tmp_path):
         folder.mkdir()
         (folder / "yolo_box.sv").write_text(text.replace(line, changed))
         (bus_bits,) = cosim.bus_widths("yolo_box", folder)
-        test = "packets_that_end_early_or_late"
-        cosim.run("yolo_box", "benches.yolo_box_cocotb", bus_bits, tmp_path, folder, test=test)
+        options = {"test": "packets_that_end_early_or_late", "waves": waves}
+        cosim.run("yolo_box", "benches.yolo_box_cocotb", bus_bits, tmp_path, folder, **options)
 
     return run
 
@@ -48,3 +49,11 @@ def test_an_equal_design_passes(run_changed):
 def test_a_broken_line_fails(line, broken, complaint, run_changed):
     with pytest.raises(AssertionError, match=re.escape(complaint)):
         run_changed(line, broken)
+
+
+def test_a_failed_assertion_is_named_and_leaves_a_whole_waveform(run_changed, tmp_path):
+    """The output is right all the same, so nothing but the assertion fails."""
+    with pytest.raises(AssertionError, match=r"Assertion failed in .*a_long_stride_leaves_an_item"):
+        run_changed("pop && stride != 1 |-> stride != '0", "pop |-> stride == '0", waves=True)
+    waveform = pywellen.Waveform(str(tmp_path / cosim.WAVES_FILE))
+    assert len(waveform["yolo_box.dst_TVALID"].signal) > 4
