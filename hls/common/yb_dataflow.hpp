@@ -24,8 +24,9 @@
 
 // To Vitis these are a stream, a call and nothing. The C simulation in tb/ gives them more to do.
 #ifndef YB_FIFO
-#define YB_FIFO(type, name, items) \
-  hls::stream<type> name(#name);   \
+#define YB_FIFO(type, name, items)                             \
+  static_assert((items) > 0, "a FIFO holds at least an item"); \
+  hls::stream<type> name(#name);                               \
   YB_PRAGMA(HLS STREAM variable=name depth=items)
 #define YB_STAGE(function, ...) function(__VA_ARGS__)
 #endif
