@@ -16,7 +16,8 @@ MODES = {
     "sequential": ["-include", "tb/gcc/sequential.hpp"],
     "threaded": ["-I", "tb/gcc/threaded"],
 }
-_CLANG_VERSION = "18"
+# Left alone, conda-forge pairs this clang with the newest GCC's headers, which it cannot parse.
+_CLANG = ("clangxx", "18", "libstdcxx-devel_linux-64=13", "libgcc-devel_linux-64=13")
 _FLAGS = [
     *("-std=c++17", "-O1", "-Wall", "-Wextra", "-Werror"),
     *("-Wno-unknown-pragmas", "-Wno-unused-label"),  # those are for Vitis
@@ -31,9 +32,10 @@ def clang():
     """The command of clang++, the one on PATH or conda-forge's, filling undefined values with 0xAA.
 
     Vitis compiles with clang, which leaves undefined some values that g++ happens to zero.
+    The C++ library is linked in, since conda-forge's may be newer than the system's.
     """
-    program = shutil.which("clang++") or conda.prefix("clangxx", _CLANG_VERSION) / "bin/clang++"
-    return [str(program), "-ftrivial-auto-var-init=pattern"]
+    program = shutil.which("clang++") or conda.prefix(*_CLANG) / "bin/clang++"
+    return [str(program), "-ftrivial-auto-var-init=pattern", "-static-libstdc++"]
 
 
 def build(top, bus_bits, mode, folder=HLS, compiler=None, compact=False):

@@ -13,28 +13,32 @@ from ..errors import DeviceError
 from . import cache
 
 
-def prefix(package: str, version: str) -> Path:
-    """The folder that holds the package and all that it needs. The first call fills it."""
-    folder = cache.root() / f"{package}-{version}"
+def prefix(package: str, version: str, *pins: str) -> Path:
+    """The folder that holds the package and all that it needs. The first call fills it.
+
+    Each pin, as NAME=VERSION, holds one of the package's dependencies to a version.
+    """
+    specs = [f"{package}={version}", *pins]
+    folder = cache.root() / "-".join(specs).replace("=", "-")
     # A conda prefix cannot be moved into place, so a mark tells a whole one from a cut-off one.
     mark = folder / "complete"
     if not os.access(mark, os.F_OK):
         with cache.locked(folder.name):
             if not mark.is_file():
                 shutil.rmtree(folder, ignore_errors=True)
-                _install(package, version, folder)
+                _install(package, version, specs, folder)
                 mark.touch()
     return folder
 
 
-def _install(package: str, version: str, folder: Path) -> None:
+def _install(package: str, version: str, specs: list[str], folder: Path) -> None:
     try:
         import rattler
     except ImportError as error:
         raise DeviceError(f"to have {package} fetched, pip install 'pynq-yolobox[sim]'") from error
 
     async def fetch() -> None:
-        specs, host = [f"{package}={version}"], rattler.VirtualPackage.detect()
+        host = rattler.VirtualPackage.detect()
         records = await rattler.solve(["conda-forge"], specs, virtual_packages=host)
         await rattler.install(records, target_prefix=folder, show_progress=sys.stderr.isatty())
 
