@@ -12,10 +12,14 @@ module yb_registers #(
     input  wire  [                31:0] write_data,
     output logic [WORDS-1:0][3:0][ 7:0] words
 );
+  // The address is steady from a clock before the write.
+  logic [WORDS-1:0] addressed_q;
+
   always_ff @(posedge clk) begin
     for (int i = 0; i < WORDS; i++) begin
+      addressed_q[i] <= int'(write_word) == OFFSET / 4 + i;
       for (int b = 0; b < 4; b++) begin
-        if (write_bytes[b] && int'(write_word) == OFFSET / 4 + i) words[i][b] <= write_data[8*b+:8];
+        if (write_bytes[b] && addressed_q[i]) words[i][b] <= write_data[8*b+:8];
       end
     end
   end

@@ -62,6 +62,7 @@ module yolo_box_free_corner
   logic [31:0] edge_bits;
 
   wire signed [24:0] reach_gain = {1'b0, slot.reach_gain};
+  wire is_low = !reach_side[1];
   wire [15:0] input_side = is_y_q ? slot.height : slot.width;
   wire pixels_t limit = pixels_t'(input_side) << PIXEL_FRACTION;
 
@@ -80,12 +81,12 @@ module yolo_box_free_corner
       reach_q <= product_q;
       point_q <= (pixels_t'(corner_2_q) << PIXEL_FRACTION) + pixels_t'(slot.point);
 
-      edge_q <= reach_side[1] ? point_q + reach_q : point_q - reach_q;
+      edge_q <= point_q + (reach_q ^ {$bits(pixels_t){is_low}}) + pixels_t'({1'b0, is_low});
       is_y_q <= reach_side[0];
 
       clipped_q <= !slot.clip ? edge_q : edge_q < 0 ? '0 : edge_q > limit ? limit : edge_q;
 
-      size_q <= 30'(clipped_q < 0 ? -clipped_q : clipped_q);
+      size_q <= (clipped_q[29:0] ^ {30{clipped_q[30]}}) + 30'(clipped_q[30]);
       negative_q <= clipped_q < 0;
     end
   end

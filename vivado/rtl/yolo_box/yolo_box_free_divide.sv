@@ -19,19 +19,21 @@ module yolo_box_free_divide
   typedef logic [$bits(total_t):0] remainder_t;  // Its top bit is the sign.
 
   sums_t [SIDES-1:0] sums_q;
-  logic [SIDES-1:0] left_q;
+  sums_t dividend_q;
+  logic [$clog2(SIDES)-1:0] side_q;
+  logic held_q;
 
-  assign in_ready = !left_q[0];
+  assign in_ready = !held_q;
 
   always_ff @(posedge clk) begin
+    if (advance) dividend_q <= sums_q[side_q];
     if (in_ready) begin
-      sums_q <= in;
-      left_q <= {SIDES{in_valid}};
+      {held_q, sums_q} <= {in_valid, in};
     end else if (advance) begin
-      sums_q[SIDES-2:0] <= sums_q[SIDES-1:1];
-      left_q <= left_q >> 1;
+      side_q <= side_q + 1'b1;
+      held_q <= side_q != '1;
     end
-    if (rst) left_q <= '0;
+    if (rst) {held_q, side_q} <= '0;
   end
 
   // `bits` holds the moment's bits that are still to come, above the quotient's bits so far.
@@ -43,9 +45,9 @@ module yolo_box_free_divide
     distance_t bits;
 
     if (step == 0) begin : g_first
-      assign remainder = remainder_t'(sums_q[0].moment[$bits(moment_t)-1:MEAN_BITS]);
-      assign total = sums_q[0].total;
-      assign bits = distance_t'(sums_q[0].moment[MEAN_BITS-1:0]) << QUOTIENT_BITS - MEAN_BITS;
+      assign remainder = remainder_t'(dividend_q.moment[$bits(moment_t)-1:MEAN_BITS]);
+      assign total = dividend_q.total;
+      assign bits = distance_t'(dividend_q.moment[MEAN_BITS-1:0]) << QUOTIENT_BITS - MEAN_BITS;
     end else begin : g_next
       wire subtracts = !g_step[step-1].remainder[$bits(total_t)];
       wire next_bit = g_step[step-1].bits[QUOTIENT_BITS-1];
@@ -63,14 +65,14 @@ module yolo_box_free_divide
     end
   end
 
-  logic [QUOTIENT_BITS-1:0] valid_q;
+  logic [QUOTIENT_BITS:0] valid_q;
 
   always_ff @(posedge clk) begin
-    if (advance) valid_q <= {valid_q[QUOTIENT_BITS-2:0], left_q[0]};
+    if (advance) valid_q <= {valid_q[QUOTIENT_BITS-1:0], held_q};
     if (rst) valid_q <= '0;
   end
 
-  assign out_valid = valid_q[QUOTIENT_BITS-1];
+  assign out_valid = valid_q[QUOTIENT_BITS];
   assign out = g_step[QUOTIENT_BITS].bits;
 endmodule
 

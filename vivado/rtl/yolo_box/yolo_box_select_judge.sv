@@ -115,8 +115,8 @@ module yolo_box_select_judge
     typedef logic signed [$bits(coordinate_t):0] side_t;
 
     wire side_t pixel = axis == 0 ? side_t'(selection.pixel_x) : side_t'(selection.pixel_y);
-    wire coordinate_t one_low = one_q.low[axis], other_low = other_q.low[axis];
-    wire coordinate_t one_high = one_q.high[axis], other_high = other_q.high[axis];
+    wire coordinate_t one_low = one_q.edges[2*axis], other_low = other_q.edges[2*axis];
+    wire coordinate_t one_high = one_q.edges[2*axis+1], other_high = other_q.edges[2*axis+1];
 
     coordinate_t low_q, high_q;
     side_t side_q;

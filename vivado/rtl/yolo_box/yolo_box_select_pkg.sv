@@ -4,6 +4,7 @@ package yolo_box_select_pkg;
 
   localparam int FETCH_STEPS = 3;  // from a position in the list to its entry
   localparam int PRODUCT_STEPS = 3;  // the latency of yolo_box_select_product
+  localparam int QUOTA_STEPS = 2 * (1 + PRODUCT_STEPS);  // from the edges of a box to its quota
 
   localparam int MAGNITUDE_BITS = SIDE_BITS + REACH_BITS;  // of a coordinate
   localparam int COARSE_BITS = 11;  // of a coordinate in the lanes, with its sign
@@ -18,6 +19,7 @@ package yolo_box_select_pkg;
   typedef logic signed [MAGNITUDE_BITS+1:0] coordinate_t;
   typedef logic [MAGNITUDE_BITS+1:0] length_t;
   typedef logic [2*MAGNITUDE_BITS+2:0] area_t;
+  typedef logic [3:0][$bits(coordinate_t)-1:0] edges_t;  // low and high across, then downwards
 
   // A candidate as the stage stores it. A score is from 0 to 1, so its two top bits are 0.
   typedef struct packed {
@@ -29,10 +31,9 @@ package yolo_box_select_pkg;
     logic [3:0][31:0] box;
   } entry_t;
 
-  // A box in fixed point. Axis 0 runs across, and `high` includes the settings' pixel.
+  // A box in fixed point. Its high edges include the settings' pixel.
   typedef struct packed {
-    logic [1:0][$bits(coordinate_t)-1:0] low;
-    logic [1:0][$bits(coordinate_t)-1:0] high;
+    edges_t edges;
     area_t quota;  // Two boxes hit when their overlap is above the sum of their quotas.
     logic flat;  // Two flat boxes hit when they touch.
   } shape_t;

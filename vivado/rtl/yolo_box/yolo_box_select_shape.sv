@@ -1,5 +1,5 @@
-// Turns float32 boxes into clipped fixed-point ones with their quotas, one a clock. `tag` leaves
-// with its box.
+// Turns float32 boxes into clipped fixed-point ones, one a clock. A box's edges leave first, and
+// its quota and `tag` QUOTA_STEPS steps later.
 `default_nettype none
 
 module yolo_box_select_shape
@@ -16,18 +16,20 @@ module yolo_box_select_shape
     input wire [   3:0][31:0] box,
     input wire [TAG_BITS-1:0] in_tag,
 
+    output logic   edges_valid,
+    output edges_t edges,
+
     output logic                valid,
-    output shape_t              shape,
+    output area_t               quota,
+    output logic                flat,
     output logic [TAG_BITS-1:0] tag
 );
   localparam int EDGE_STEPS = 7;
-  localparam int QUOTA_STEPS = 1 + PRODUCT_STEPS + 1 + PRODUCT_STEPS;
+  localparam int STEPS = EDGE_STEPS + QUOTA_STEPS;
 
   typedef logic [MAGNITUDE_BITS-1:0] magnitude_t;
 
   wire unused = &{1'b0, selection};
-
-  logic [3:0][$bits(coordinate_t)-1:0] edges;
 
   for (genvar i = 0; i < 4; i++) begin : g_edge
     wire [7:0] of_side = i < 2 ? selection.exponent_x : selection.exponent_y;
@@ -108,30 +110,25 @@ module yolo_box_select_shape
       .advance,
       .factor(part_q),
       .length(height),
-      .product(shape.quota)
+      .product(quota)
   );
 
   yb_delay #(.WIDTH(1), .STEPS(QUOTA_STEPS - 2)) flat_until_quota (
       .clk,
       .advance,
       .in(flat_q),
-      .out(shape.flat)
+      .out(flat)
   );
-  yb_delay #(.WIDTH($bits(edges)), .STEPS(QUOTA_STEPS)) edges_until_quota (
-      .clk,
-      .advance,
-      .in(edges),
-      .out({shape.high[1], shape.low[1], shape.high[0], shape.low[0]})
-  );
-  yb_pipe #(.WIDTH(TAG_BITS), .STEPS(EDGE_STEPS + QUOTA_STEPS)) past (
-      .clk,
-      .rst,
-      .advance,
-      .in_valid,
-      .in(in_tag),
-      .out_valid(valid),
-      .out(tag)
-  );
+  yb_delay #(.WIDTH(TAG_BITS), .STEPS(STEPS)) past (.clk, .advance, .in(in_tag), .out(tag));
+
+  logic [STEPS:1] valid_q;
+
+  always_ff @(posedge clk) begin
+    if (advance) valid_q <= {valid_q[STEPS-1:1], in_valid};
+    if (rst) valid_q <= '0;
+  end
+
+  assign {edges_valid, valid} = {valid_q[EDGE_STEPS], valid_q[STEPS]};
 endmodule
 
 `default_nettype wire

@@ -44,11 +44,12 @@ module yolo_box_select_sort
 
   typedef logic [$clog2(QUEUE_SIZE)-1:0] queue_index_t;
 
-  // The lesser key ranks first. All entries past the end of the list come last.
+  // The lesser key ranks first, but for its score, where the greater does. All entries past the end
+  // of the list come last.
   typedef struct packed {
     logic past_end;
     logic [$bits(index_t)-2:0] pair;
-    logic [29:0] score;  // inverted
+    logic [29:0] score;
     logic [37:0] ties;
   } key_t;
 
@@ -68,7 +69,12 @@ module yolo_box_select_sort
   count_t position_q[2];
   item_t head_q[2];
 
-  wire odd_wins = head_q[1].key < head_q[0].key;
+  function automatic logic precedes(key_t ours, key_t theirs);
+    {ours.score, theirs.score} = {theirs.score, ours.score};
+    return ours < theirs;
+  endfunction
+
+  wire odd_wins = precedes(head_q[1].key, head_q[0].key);
   wire priming = fill_q[2*AHEAD-1];
   wire merge_ends = merging_q && left_q == 1;
   wire filling = |fill_q[2*AHEAD-2:0];
@@ -129,7 +135,7 @@ module yolo_box_select_sort
 
   assign item.key.past_end = position >= count_q;
   assign item.key.pair = position[$bits(index_t)-1:1] & pair_mask_q;
-  assign item.key.score = ~entry.score;
+  assign item.key.score = entry.score;
   assign item.key.ties = selection.class_first ? {entry.class_id, row} : {row, entry.class_id};
   assign item.index = entry_index;
 

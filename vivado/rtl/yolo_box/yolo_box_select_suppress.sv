@@ -64,10 +64,11 @@ module yolo_box_select_suppress
   end
 
   logic [FETCH_STEPS-1:0] fetch_q;
-  logic shaped, screened, suspects_valid, suspects_ready, shape_valid;
-  logic [1:0] has_room;
+  logic edges_valid, shaped, screened, suspects_valid, suspects_ready;
+  logic [1:0] shape_valid;
+  logic [2:0] has_room;
   logic [11:0] group;
-  shape_t shape, next_shape;
+  shape_t shape, next_shape;  // The edges of `shape` are those of a later box than its quota.
   index_t index, next_index;
   lanes_t suspects, next_suspects;
 
@@ -81,8 +82,11 @@ module yolo_box_select_suppress
       .in_valid(fetch_q[FETCH_STEPS-1]),
       .box(entry.box),
       .in_tag({selection.agnostic ? 12'b0 : entry.class_id, entry_index}),
+      .edges_valid,
+      .edges(shape.edges),
       .valid(shaped),
-      .shape,
+      .quota(shape.quota),
+      .flat(shape.flat),
       .tag({group, index})
   );
   yolo_box_select_screen screen (
@@ -91,28 +95,40 @@ module yolo_box_select_suppress
       .advance(busy_q),
       .begin_pass(begin_pass_q),
       .scale,
-      .in_valid(shaped),
-      .shape,
+      .in_valid(edges_valid),
+      .edges(shape.edges),
+      .quota(shape.quota),
       .group,
       .valid(screened),
       .suspects
   );
-  yb_fifo #(.WIDTH($bits(shape_t) + $bits(index_t)), .DEPTH(QUEUE_DEPTH)) shape_queue (
+  yb_fifo #(.WIDTH($bits(edges_t)), .DEPTH(QUEUE_DEPTH)) edges_queue (
+      .clk,
+      .rst,
+      .in_valid(edges_valid),
+      .in_ready(has_room[0]),
+      .in(shape.edges),
+      .out_valid(shape_valid[0]),
+      .out_ready(shape_ready),
+      .out(next_shape.edges),
+      .stride(1)
+  );
+  yb_fifo #(.WIDTH($bits(area_t) + 1 + $bits(index_t)), .DEPTH(QUEUE_DEPTH)) quota_queue (
       .clk,
       .rst,
       .in_valid(shaped),
-      .in_ready(has_room[0]),
-      .in({shape, index}),
-      .out_valid(shape_valid),
+      .in_ready(has_room[1]),
+      .in({shape.quota, shape.flat, index}),
+      .out_valid(shape_valid[1]),
       .out_ready(shape_ready),
-      .out({next_shape, next_index}),
+      .out({next_shape.quota, next_shape.flat, next_index}),
       .stride(1)
   );
   yb_fifo #(.WIDTH(IOU_LANES), .DEPTH(QUEUE_DEPTH)) suspects_queue (
       .clk,
       .rst,
       .in_valid(screened),
-      .in_ready(has_room[1]),
+      .in_ready(has_room[2]),
       .in(suspects),
       .out_valid(suspects_valid),
       .out_ready(suspects_ready),
@@ -139,9 +155,9 @@ module yolo_box_select_suppress
 
 `ifndef SYNTHESIS
   queues_have_room :
-  assert property (@(posedge clk) disable iff (rst) ({screened, shaped} & ~has_room) == 0);
+  assert property (@(posedge clk) disable iff (rst) ({screened, shaped, edges_valid} & ~has_room) == 0);
   shape_is_waiting :
-  assert property (@(posedge clk) disable iff (rst) shape_ready |-> shape_valid);
+  assert property (@(posedge clk) disable iff (rst) shape_ready |-> &shape_valid);
 `endif
 endmodule
 
