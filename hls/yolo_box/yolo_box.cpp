@@ -2,6 +2,7 @@
 
 #include "yolo_box_back.hpp"
 #include "yolo_box_emit.hpp"
+#include "yolo_box_filter.hpp"
 #include "yolo_box_free.hpp"
 #include "yolo_box_front.hpp"
 #include "yolo_box_gather.hpp"
@@ -19,7 +20,8 @@ static void decode_head(Axis& src, Axis& dst, const Head head, const FreeSlot fr
                         const Selection selection, const Word image_sizes[JOB_IMAGES],
                         const Word anchors_x[SLOTS * SLOT_ANCHORS],
                         const Word anchors_y[SLOTS * SLOT_ANCHORS],
-                        const Word class_thresholds[TABLE_CLASSES]) {
+                        const Word class_thresholds[TABLE_CLASSES],
+                        const Beat class_cutoffs[CUTOFF_BEATS]) {
 #pragma HLS DATAFLOW
 #pragma HLS STABLE variable=head
 #pragma HLS STABLE variable=free_slot
@@ -29,8 +31,10 @@ static void decode_head(Axis& src, Axis& dst, const Head head, const FreeSlot fr
   YB_FIFO(bool, answers, WAITING_BEATS);
   YB_FIFO(Planned, planned, 2);
   YB_FIFO(Aligned, aligned, 2);
-  YB_FIFO(Marked, marked, 2);
-  YB_FIFO(Aligned, thinned, 2);
+  YB_FIFO(Paired, paired, 2);
+  YB_FIFO(Filtered, filtered, 2);
+  YB_FIFO(Retained, retained, 2);
+  YB_FIFO(Filtered, thinned, 2);
   YB_FIFO(Weighed, weighed, 2);
   YB_FIFO(Weighed, chosen, 2);
   YB_FIFO(Sifted, sifted, QUEUE_DEPTH);  // lets the bus run on while a cluster's records are made
@@ -41,6 +45,7 @@ static void decode_head(Axis& src, Axis& dst, const Head head, const FreeSlot fr
   YB_FIFO(Cornered, cornered, 2);
   YB_FIFO(Candidate, assembled, 2);
   YB_FIFO(Beat, free_beats, 2);
+  YB_FIFO(Beat, free_cutoffs, 2);
   YB_FIFO(Candidate, decoded, 2);
   YB_FIFO(Candidate, offered, 2);
   YB_FIFO(Candidate, direct, 2);
@@ -53,8 +58,10 @@ static void decode_head(Axis& src, Axis& dst, const Head head, const FreeSlot fr
   YB_STAGE(scout, head, arrived, waiting, answers);
   YB_STAGE(plan, head, answers, planned);
   YB_STAGE(align, waiting, planned, aligned);
-  YB_STAGE(mark, head, aligned, marked);
-  YB_STAGE(thin, head, marked, thinned);
+  YB_STAGE(cutoffs, head, free_slot, class_cutoffs, aligned, paired, free_cutoffs);
+  YB_STAGE(filter, head, paired, filtered);
+  YB_STAGE(retain, head, filtered, retained);
+  YB_STAGE(thin, head, retained, thinned);
   YB_STAGE(weigh, head, thinned, weighed);
   YB_STAGE(choose, head, weighed, chosen);
   YB_STAGE(sift, head, chosen, sifted);
@@ -64,7 +71,7 @@ static void decode_head(Axis& src, Axis& dst, const Head head, const FreeSlot fr
   YB_STAGE(activate, head, filled, activated);
   YB_STAGE(corner, head, image_sizes, activated, cornered);
   YB_STAGE(assemble, head, cornered, assembled);
-  YB_STAGE(decode_free, head, free_slot, free_beats, decoded);
+  YB_STAGE(decode_free, head, free_slot, free_beats, free_cutoffs, decoded);
   YB_STAGE(route, head, assembled, decoded, offered, direct);
   YB_STAGE(admit, selection, class_thresholds, offered, admitted);
   YB_STAGE(select_rows, head, selection, admitted, kept);
@@ -94,7 +101,8 @@ void yolo_box(yb::Axis& src, yb::Axis& dst, yb::Word first_slot, yb::Word slot_c
               const yb::Word image_sizes[yb::JOB_IMAGES],
               const yb::Word anchors_x[yb::SLOTS * yb::SLOT_ANCHORS],
               const yb::Word anchors_y[yb::SLOTS * yb::SLOT_ANCHORS],
-              const yb::Word class_thresholds[yb::TABLE_CLASSES]) {
+              const yb::Word class_thresholds[yb::TABLE_CLASSES],
+              const yb::Beat class_cutoffs[yb::CUTOFF_BEATS]) {
 #pragma HLS INTERFACE mode=axis port=src
 #pragma HLS INTERFACE mode=axis port=dst
 #pragma HLS INTERFACE mode=s_axilite port=return bundle=control
@@ -108,6 +116,7 @@ void yolo_box(yb::Axis& src, yb::Axis& dst, yb::Word first_slot, yb::Word slot_c
   YB_ARGUMENT(anchors_x, YOLO_BOX_ANCHORS_X_OFFSET)
   YB_ARGUMENT(anchors_y, YOLO_BOX_ANCHORS_Y_OFFSET)
   YB_ARGUMENT(class_thresholds, YOLO_BOX_CLASS_THRESHOLDS_OFFSET)
+  YB_ARGUMENT(class_cutoffs, YOLO_BOX_CLASS_CUTOFFS_OFFSET)
 
   yb::Selection settings;
   settings.unpack(yb::load<yb::SELECTION_WORDS>(selection, 0));
@@ -133,8 +142,9 @@ heads:
     head.anchor_free = !head.empty && bits[yb::ANCHOR_FREE_BIT];
     head.unit = yb::unit_of(head.slot, yb::is_anchored(head));
     head.selects = selects[0];
+    head.filters = selects[yb::FILTERS_BIT];
     head.packet_records = packet_records;
     yb::decode_head(src, dst, head, free_slot, settings, image_sizes, anchors_x, anchors_y,
-                    class_thresholds);
+                    class_thresholds, class_cutoffs);
   } while (++number < count);
 }

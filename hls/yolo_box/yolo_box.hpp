@@ -5,6 +5,10 @@
 #include "yolo_box_interface.hpp"
 #include "yolo_box_select_interface.hpp"
 
+namespace yb {
+constexpr int CUTOFF_BEATS = CUTOFF_BYTES / BYTES;
+}
+
 void yolo_box(yb::Axis& src, yb::Axis& dst, yb::Word first_slot, yb::Word slot_count,
               yb::Word packet_records, yb::Word selects,
               const yb::Word selection[yb::SELECTION_WORDS],
@@ -12,4 +16,5 @@ void yolo_box(yb::Axis& src, yb::Axis& dst, yb::Word first_slot, yb::Word slot_c
               const yb::Word image_sizes[yb::JOB_IMAGES],
               const yb::Word anchors_x[yb::SLOTS * yb::SLOT_ANCHORS],
               const yb::Word anchors_y[yb::SLOTS * yb::SLOT_ANCHORS],
-              const yb::Word class_thresholds[yb::TABLE_CLASSES]);
+              const yb::Word class_thresholds[yb::TABLE_CLASSES],
+              const yb::Beat class_cutoffs[yb::CUTOFF_BEATS]);

@@ -10,7 +10,7 @@ namespace anchor_free {
 
 // It reads nothing for a head with anchors, and ends every call with one end marker.
 static void decode_free(const Head& head, const FreeSlot& slot, hls::stream<Beat>& in,
-                        hls::stream<Candidate>& out) {
+                        hls::stream<Beat>& cutoffs, hls::stream<Candidate>& out) {
 #pragma HLS DATAFLOW
   using Peaks = ap_uint<8 * SIDES>;
   YB_FIFO(Beat, kept, 32);  // It covers the way of a beat's order through four stages.
@@ -24,7 +24,7 @@ static void decode_free(const Head& head, const FreeSlot& slot, hls::stream<Beat
   YB_FIFO(Sums, sums, 2);
   YB_FIFO(Distance, distances, 2);
 
-  YB_STAGE(free_walk, head, slot, in, kept, walked);
+  YB_STAGE(free_walk, head, slot, in, cutoffs, kept, walked);
   YB_STAGE(free_sift, head, slot, walked, turns);
   YB_STAGE(free_rank, head, slot, turns, ranked);
   YB_STAGE(free_hold, head, slot, ranked, orders, hits);

@@ -29,16 +29,17 @@ inline ap_uint<5> count_of(Lanes lanes) {
 }
 
 // Cuts the beats at the ends of cells, so that a step holds bytes of two cells at most, and
-// compares the class bytes with the cut-off. Beats with box bytes also go to `kept`.
+// compares the class bytes with the cut-offs. Beats with box bytes also go to `kept`.
 static void free_walk(const Head& head, const FreeSlot& slot, hls::stream<Beat>& in,
-                      hls::stream<Beat>& kept, hls::stream<Walked>& out) {
+                      hls::stream<Beat>& cutoffs, hls::stream<Beat>& kept,
+                      hls::stream<Walked>& out) {
   if (!head.anchor_free) return;
   const Offset room_for_a_cell = BYTES - slot.channels;
   Offset end = slot.channels;  // The cell ends here.
   ap_uint<16> cells_left = slot.last_cell;
   ap_uint<RING_BITS> index = RING_BEATS - 1;  // The last beat that was kept lies here.
   RingByte box = 0;
-  Beat keys = 0;
+  Beat keys = 0, least = 0;
   bool opens = true, last = false;
 walk:
   while (!last) {
@@ -46,14 +47,17 @@ walk:
     YB_TRIP();
     const bool ends = end <= BYTES, stays = end <= room_for_a_cell;
     last = ends && cells_left == 0;
-    if (opens) keys = in.read();
+    if (opens) keys = in.read(), least = cutoffs.read();
 
     Beat unsigned_keys = keys;
-    Lanes passing = 0;
+    Lanes allowed = 0, passing = 0;
     for (int lane = 0; lane < BYTES; lane++) {
 #pragma HLS UNROLL
       unsigned_keys[8 * lane + 7] = bool(keys[8 * lane + 7]) != bool(slot.is_signed);
-      passing[lane] = key_at(unsigned_keys, lane) >= slot.cutoff;
+      const Key key = key_at(unsigned_keys, lane);
+      allowed[lane] = reaches(key, key_at(least, lane));
+      // A class that is not allowed may still be its cell's best, and then the cell has no hit.
+      passing[lane] = key >= slot.cutoff && (allowed[lane] || !slot.multi_label);
     }
     const Offset next_class = end + slot.first_class, own_class = next_class - slot.channels;
     const Lanes own = passing & lanes_within(own_class, slot.classes);
@@ -71,8 +75,8 @@ walk:
       index++;
     }
     if (own_box >= 0 && own_box < BYTES) box = index * BYTES + own_box;
-    out.write({unsigned_keys, own, next, last_own_turn, last_own_turn + next_turns, -own_class,
-               {keeps, ends, last, box}});
+    out.write({unsigned_keys, allowed, own, next, last_own_turn, last_own_turn + next_turns,
+               -own_class, {keeps, ends, last, box}});
     if (next_box < BYTES) box = index * BYTES + next_box;
 
     if (ends) cells_left--;
@@ -100,7 +104,8 @@ sift:
     const Lanes rest = (is_next ? step.next : step.own) & ~taken;
     const Lanes lanes = slot.multi_label ? Lanes(rest & Lanes(-rest)) : rest;
     last = done && step.progress.last;
-    out.write({step.keys, lanes, step.first_class - (is_next ? int(slot.channels) : 0),
+    const ap_uint<12> first_class = step.first_class - (is_next ? int(slot.channels) : 0);
+    out.write({step.keys, step.allowed, lanes, first_class,
                {step.progress.kept && turn == 0, step.progress.ends && closes_own, last,
                 step.progress.box}});
     taken = done ? Lanes(0) : Lanes(taken | lanes);
@@ -111,13 +116,13 @@ sift:
 }
 
 // Finds the greatest key of each turn, and for the best class that of all the turns of a cell.
-// The lowest of equal classes wins.
+// The lowest of equal classes wins. A winner that is not allowed is no hit.
 static void free_rank(const Head& head, const FreeSlot& slot, hls::stream<Turn>& in,
                       hls::stream<Ranked>& out) {
   if (!head.anchor_free) return;
   ap_uint<9> best = 0;  // This is a key, under a bit that says that there is one.
   ap_uint<12> best_class = 0;
-  bool last = false;
+  bool allowed = false, last = false;
 rank:
   while (!last) {
 #pragma HLS PIPELINE II=1 style=flp
@@ -145,9 +150,10 @@ rank:
     if (values[0] > best) {
       best = values[0];
       best_class = turn.first_class + winners[0];
+      allowed = turn.allowed[winners[0]];
     }
     const bool decides = slot.multi_label || turn.progress.ends;
-    out.write({decides && best[8], best_class, best, turn.progress});
+    out.write({decides && best[8] && allowed, best_class, best, turn.progress});
     if (decides) best = 0;
     last = turn.progress.last;
   }

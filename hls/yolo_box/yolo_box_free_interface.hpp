@@ -25,6 +25,8 @@ struct FreeSlot {
   ap_uint<1> is_signed;  // elements are int8, not uint8
   ap_uint<1> multi_label;  // every class that passes is a candidate, not only the best
   ap_uint<9> cutoff;  // least key of a class that passes; 256 passes none
+  ap_uint<9> first_cutoff_row;  // the tensor's first 16 bytes meet this row
+  ap_uint<9> last_cutoff_row;  // the first row follows this one
   ap_uint<8> score_zero;  // key of the class logit 0
   ap_uint<32> score_gain;  // log2(e) * scale of a class byte
   ap_uint<24> fine_ratio;  // exp(-scale of a box byte)
@@ -38,7 +40,7 @@ struct FreeSlot {
   ap_uint<16> width;  // of the input
   ap_uint<16> height;  // of the input
 
-  void unpack(ap_uint<320> bits) {
+  void unpack(ap_uint<338> bits) {
     last_byte = bits.range(31, 0);
     last_cell = bits.range(47, 32);
     channels = bits.range(60, 48);
@@ -49,22 +51,24 @@ struct FreeSlot {
     is_signed = bits.range(105, 105);
     multi_label = bits.range(106, 106);
     cutoff = bits.range(115, 107);
-    score_zero = bits.range(123, 116);
-    score_gain = bits.range(155, 124);
-    fine_ratio = bits.range(179, 156);
-    coarse_ratio = bits.range(203, 180);
-    box_zero = bits.range(211, 204);
-    reach_gain = bits.range(235, 212);
-    stride = bits.range(247, 236);
-    last_x = bits.range(262, 248);
-    point = bits.range(286, 263);
-    clip = bits.range(287, 287);
-    width = bits.range(303, 288);
-    height = bits.range(319, 304);
+    first_cutoff_row = bits.range(124, 116);
+    last_cutoff_row = bits.range(133, 125);
+    score_zero = bits.range(141, 134);
+    score_gain = bits.range(173, 142);
+    fine_ratio = bits.range(197, 174);
+    coarse_ratio = bits.range(221, 198);
+    box_zero = bits.range(229, 222);
+    reach_gain = bits.range(253, 230);
+    stride = bits.range(265, 254);
+    last_x = bits.range(280, 266);
+    point = bits.range(304, 281);
+    clip = bits.range(305, 305);
+    width = bits.range(321, 306);
+    height = bits.range(337, 322);
   }
 
-  ap_uint<320> pack() const {
-    ap_uint<320> bits = 0;
+  ap_uint<338> pack() const {
+    ap_uint<338> bits = 0;
     bits.range(31, 0) = last_byte;
     bits.range(47, 32) = last_cell;
     bits.range(60, 48) = channels;
@@ -75,18 +79,20 @@ struct FreeSlot {
     bits.range(105, 105) = is_signed;
     bits.range(106, 106) = multi_label;
     bits.range(115, 107) = cutoff;
-    bits.range(123, 116) = score_zero;
-    bits.range(155, 124) = score_gain;
-    bits.range(179, 156) = fine_ratio;
-    bits.range(203, 180) = coarse_ratio;
-    bits.range(211, 204) = box_zero;
-    bits.range(235, 212) = reach_gain;
-    bits.range(247, 236) = stride;
-    bits.range(262, 248) = last_x;
-    bits.range(286, 263) = point;
-    bits.range(287, 287) = clip;
-    bits.range(303, 288) = width;
-    bits.range(319, 304) = height;
+    bits.range(124, 116) = first_cutoff_row;
+    bits.range(133, 125) = last_cutoff_row;
+    bits.range(141, 134) = score_zero;
+    bits.range(173, 142) = score_gain;
+    bits.range(197, 174) = fine_ratio;
+    bits.range(221, 198) = coarse_ratio;
+    bits.range(229, 222) = box_zero;
+    bits.range(253, 230) = reach_gain;
+    bits.range(265, 254) = stride;
+    bits.range(280, 266) = last_x;
+    bits.range(304, 281) = point;
+    bits.range(305, 305) = clip;
+    bits.range(321, 306) = width;
+    bits.range(337, 322) = height;
     return bits;
   }
 };

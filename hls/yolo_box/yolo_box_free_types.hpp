@@ -31,7 +31,8 @@ struct Progress {
 // One beat, as far as the end of one cell. It takes a turn for each group of lanes to be ranked.
 struct Walked {
   Beat keys;
-  Lanes own, next;  // These classes of the cell, and of the one after it, pass the cut-off.
+  Lanes allowed;    // These keys reach their bytes of `class_cutoffs`.
+  Lanes own, next;  // These classes of the cell, and of the one after it, pass.
   ap_uint<4> last_own_turn;
   ap_uint<5> last_turn;
   ap_uint<12> first_class;  // Lane 0 would hold this class of the cell.
@@ -40,7 +41,7 @@ struct Walked {
 
 struct Turn {
   Beat keys;
-  Lanes lanes;
+  Lanes allowed, lanes;
   ap_uint<12> first_class;
   Progress progress;
 };

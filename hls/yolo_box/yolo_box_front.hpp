@@ -39,7 +39,7 @@ steps:
 
 // Turns one objectness logit a clock, with its IoU logit, into the cell's confidence and the
 // cut-off for its class logits.
-inline void weigh(const Head& head, hls::stream<Aligned>& in, hls::stream<Weighed>& out) {
+inline void weigh(const Head& head, hls::stream<Filtered>& in, hls::stream<Weighed>& out) {
   const Slot& slot = head.slot;
   // Each anchor's latest IoU term waits here for its objectness. A dead NCHW cell comes without
   // one, and then any term will do.
@@ -49,7 +49,7 @@ inline void weigh(const Head& head, hls::stream<Aligned>& in, hls::stream<Weighe
 
   const ap_uint<24> iou_weight = (1 << WEIGHT_FRACTION) - slot.objectness_weight;
   Confidence latest = {false, false, 0};
-  Aligned now;
+  Filtered now;
 steps:
   do {
 #pragma HLS PIPELINE II=1 style=flp
@@ -65,39 +65,44 @@ steps:
     } else if (kind == OBJECTNESS) {
       latest = confidence(raw, term, slot.iou_aware ? iou_terms[anchor] : Term{false, 0}, slot);
     }
-    out.write({now.step, now.count, now.lead, now.data, latest, class_cutoff(latest, slot)});
+    out.write({now.step, now.closes, now.present, now.allowed, now.lead, now.data, latest,
+               class_cutoff(latest, slot)});
   } while (now.step.kind != LAST_STEP);
 }
 
 struct Best {
+  bool present, allowed;
   ap_uint<12> class_id;
-  ap_int<9> key;  // below every byte where there is no class
+  Word raw;
 };
 
-// Returns the greatest class byte of a step, the first of equals, by a knockout.
+// Returns a step's greatest class logit, the first of equals, by a knockout.
 inline Best best_of(const Weighed& now, const Slot& slot) {
 #pragma HLS INLINE
   Best entries[2 * BYTES];
 #pragma HLS ARRAY_PARTITION variable=entries type=complete
-bytes:
+elements:
   for (int i = 0; i < BYTES; i++) {
 #pragma HLS UNROLL
-    const int key = signed_byte(byte_of(now.data, i), slot.uint8);
-    entries[BYTES + i] = {now.step.at.class_id | i, i < now.count ? key : -129};
+    const Word raw = i < LANES ? element_of(now.data, i, slot) : Word(byte_of(now.data, i));
+    entries[BYTES + i] = {now.present[i], now.allowed[i], now.step.at.class_id | i, raw};
   }
 rounds:
   for (int i = BYTES - 1; i > 0; i--) {
 #pragma HLS UNROLL
-    entries[i] = entries[2 * i + 1].key > entries[2 * i].key ? entries[2 * i + 1] : entries[2 * i];
+    const Best low = entries[2 * i], high = entries[2 * i + 1];
+    entries[i] = high.present && rank_of(high.raw, slot) > rank_of(low.raw, slot) ? high : low;
   }
   return entries[1];
 }
 
-// With `slot.best_class`, leaves each cell only its greatest class byte. That byte becomes the one
-// element of the cell's last step, and the cell's other steps lose theirs.
+// With `slot.best_class`, leaves an interleaved cell only its greatest class logit. If it is
+// allowed, that logit becomes the one element of the cell's last step. The cell's other steps lose
+// theirs.
 inline void choose(const Head& head, hls::stream<Weighed>& in, hls::stream<Weighed>& out) {
   const Slot& slot = head.slot;
-  Best best = {0, 0};
+  Best best = {false, false, 0, 0};
+  ap_int<32> best_rank = 0;
   Weighed now;
 steps:
   do {
@@ -106,11 +111,12 @@ steps:
     YB_TRIP();
     now = in.read();
     const Best winner = best_of(now, slot);
-    if (now.step.kind == OBJECTNESS || winner.key > best.key) best = winner;
-    if (slot.best_class) {
-      now.count = now.count != 0 && now.step.at.class_id / BYTES == slot.last_class / BYTES;
+    const ap_int<32> rank = rank_of(winner.raw, slot);
+    if (now.step.kind == OBJECTNESS || rank > best_rank) best = winner, best_rank = rank;
+    if (slot.best_class && !in_planes(slot) && now.step.kind != FIELDS) {
+      now.present = now.closes && best.allowed;
       now.step.at.class_id = best.class_id;
-      now.data.range(7, 0) = signed_byte(best.key, slot.uint8);
+      now.data.range(31, 0) = best.raw;
     }
     out.write(now);
   } while (now.step.kind != LAST_STEP);
@@ -149,12 +155,9 @@ steps:
   compare:
     for (int i = 0; i < BYTES; i++) {
 #pragma HLS UNROLL
-      const bool is_float = i < LANES && !slot.int8;
-      const ap_int<8> key = is_float ? class_key(word_of(now.data, i))
-                                     : signed_byte(byte_of(now.data, i), slot.uint8);
       // A beat of float32 covers a quarter of a word of cut-offs.
       const int bank = i < LANES ? int(cell_id % BYTES) / LANES * LANES + i : i;
-      mask[i] = kind != FIELDS && i < now.count && (!slot.sift || key >= stored[bank]);
+      mask[i] = now.present[i] && (!slot.sift || element_key(now.data, i, slot) >= stored[bank]);
     }
     if (kind != IOU && (kind != CLASSES || mask != 0)) {
       const ap_uint<5> marks = count_marks(leading_marks(mask, slot));

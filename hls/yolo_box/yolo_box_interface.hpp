@@ -14,11 +14,12 @@
 #define YOLO_BOX_ANCHORS_X_OFFSET 0x1000
 #define YOLO_BOX_ANCHORS_Y_OFFSET 0x2000
 #define YOLO_BOX_CLASS_THRESHOLDS_OFFSET 0x3000
+#define YOLO_BOX_CLASS_CUTOFFS_OFFSET 0x4000
 
 namespace yb {
 
-constexpr int INTERFACE_VERSION = 2;
-constexpr int ADDRESS_BITS = 14;
+constexpr int INTERFACE_VERSION = 3;
+constexpr int ADDRESS_BITS = 15;
 constexpr int PLANE_CELLS = 8192;
 constexpr int SLOTS = 16;
 constexpr int SLOT_WORDS = 16;
@@ -43,6 +44,11 @@ constexpr int KEY_SHIFT = 17;
 constexpr int KEY_ROUNDING = 122879;
 constexpr int GOES_ON_BIT = 1;
 constexpr int FIRST_HEAD_BIT = 4;
+constexpr int FILTERS_BIT = 2;
+constexpr int CUTOFF_ROW_BITS = 9;
+constexpr int CUTOFF_ROW_BYTES = 16;
+constexpr int CUTOFF_BYTES = 8192;
+constexpr int CLOSED = 255;
 constexpr int SOFTPLUS_SHIFT = 12;
 constexpr int SOFTPLUS_END = 21;
 constexpr int SOFTPLUS_SLOPE_BITS = 11;
@@ -84,7 +90,7 @@ struct Slot {
   ap_int<25> reach_y;  // the same for y
   ap_uint<1> uint8;  // bytes are unsigned, and each is read as the int8 that is 128 less
   ap_int<8> zero_point;  // the int8 that stands for 0
-  ap_uint<1> best_class;  // only a cell's greatest class byte can pass; for interleaved bytes
+  ap_uint<1> best_class;  // only a cell's greatest class logit can pass
   ap_uint<1> linear_xy;  // a centre's byte is an offset, not a logit; reach is that of 256 steps
   ap_uint<26> last_byte;  // the tensor's bytes - 1
 

@@ -25,6 +25,13 @@ inline ap_uint<8> magnitude_of(ap_int<9> steps) {
   return steps < 0 ? int(-steps) : int(steps);
 }
 
+// Returns an integer in the order of the elements.
+inline ap_int<32> rank_of(Word raw, const Slot& slot) {
+#pragma HLS INLINE
+  const ap_int<32> ordered = raw ^ Word(raw[31] ? 0x7fffffff : 0);
+  return slot.int8 ? ap_int<32>(signed_byte(raw, slot.uint8)) : ordered;
+}
+
 inline Logit to_logit(Word raw, const Slot& slot) {
 #pragma HLS INLINE
   const ap_int<9> steps = byte_steps(raw, slot);
@@ -78,8 +85,7 @@ inline Confidence confidence(Word objectness, Term own, Term iou, const Slot& sl
 #pragma HLS INLINE
   const ap_uint<LOG_BITS + 1> sum = own.cost + iou.cost;
   const Cost cost = sum > COST_OF_ZERO ? Cost(COST_OF_ZERO) : Cost(sum);
-  const ap_int<32> ordered = objectness ^ Word(objectness[31] ? 0x7fffffff : 0);
-  const ap_int<32> key = slot.int8 ? ap_int<32>(signed_byte(objectness, slot.uint8)) : ordered;
+  const ap_int<32> key = rank_of(objectness, slot);
   const bool nan = own.nan || iou.nan;
   return {nan || (key >= slot.objectness_cutoff && cost < slot.confidence_limit), nan, cost};
 }
@@ -122,6 +128,20 @@ inline ap_int<8> class_key(Word raw) {
   const ap_uint<8> eighths = mantissa >> ap_uint<4>(clamp(131 - int(raw.range(30, 23)), 0, 8));
   const int size = clamp(eighths, 0, 127);
   return raw[31] ? ~size : size;
+}
+
+// Returns the key that a beat's element is sifted by.
+inline ap_int<8> element_key(Beat data, int index, const Slot& slot) {
+#pragma HLS INLINE
+  return index < LANES && !slot.int8 ? class_key(word_of(data, index))
+                                     : signed_byte(byte_of(data, index), slot.uint8);
+}
+
+// With this sign, a float32 has the same score, both zeros are equal, and a NaN is below all else.
+inline bool ranking_sign(Word raw) {
+#pragma HLS INLINE
+  const ap_uint<31> magnitude = raw;
+  return magnitude > FLOAT_INFINITY || (raw[31] && magnitude != 0);
 }
 
 // Denormals become 0.

@@ -57,6 +57,7 @@ struct Head {
   bool ends_frame;
   bool anchor_free;  // the slot is a FreeSlot, and `slot` means nothing
   bool selects;      // the job's candidates go through the selection stage
+  bool filters;      // its class logits must reach their keys in `class_cutoffs`
   Word packet_records;
 };
 
@@ -69,7 +70,7 @@ struct Location {
 };
 
 enum StepKind : unsigned char {
-  IOU,         // one IoU logit; up to a beat of them from an NCHW plane, until `mark`
+  IOU,         // one IoU logit; up to a beat of them from an NCHW plane, until `retain`
   FIELDS,      // up to a beat of tx, ty, tw or th
   OBJECTNESS,  // the same for objectness; when interleaved, also the cell's first classes
   CLASSES,     // up to a beat of class logits
@@ -115,17 +116,34 @@ struct Aligned {
   Beat data;
 };
 
-struct Marked {
+struct Paired {
   Aligned aligned;
-  bool last;         // the step is LAST_STEP
-  Keep marks;        // the cells of an objectness plane that must be weighed
-  ap_uint<6> steps;  // that follow from it
-  Beat ious;         // of the same cells
+  Beat cutoffs;  // of its classes
+};
+
+struct Filtered {
+  Step step;
+  bool last;          // the step is LAST_STEP
+  bool begins_plane;  // its first cell is cell 0
+  bool closes;        // it has the last class
+  Keep present;       // the class logits, or the cells of an objectness plane, that matter
+  Keep allowed;       // the class logits that reach their keys in `class_cutoffs`
+  ap_uint<8 * LEAD_BYTES> lead;
+  Beat data;
+};
+
+struct Retained {
+  Filtered filtered;
+  bool splits;                    // each cell that is present needs a step of its own
+  ap_uint<6> steps;               // that follow from it
+  Beat ious;                      // of the cells of an objectness plane
+  ap_uint<12 * BYTES> class_ids;  // the best class of each cell
 };
 
 struct Weighed {
   Step step;
-  ap_uint<5> count;
+  bool closes;
+  Keep present, allowed;
   Word fields;  // an interleaved int8 cell's tx, ty, tw and th
   Beat data;
   Confidence confidence;  // of the latest cell
@@ -223,6 +241,12 @@ inline int cell_elements(const Slot& slot) {
 inline ap_int<8> signed_byte(ap_uint<8> raw, bool uint8) {
 #pragma HLS INLINE
   return raw ^ (uint8 ? 128 : 0);
+}
+
+// Says whether an unsigned key reaches its byte of `class_cutoffs`.
+inline bool reaches(ap_uint<8> key, ap_uint<8> cutoff) {
+#pragma HLS INLINE
+  return key >= cutoff && cutoff != CLOSED;
 }
 
 inline Word word_of(Beat data, ap_uint<2> index) {

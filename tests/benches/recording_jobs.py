@@ -7,7 +7,7 @@ from benches.yolo_box_jobs import make_job
 from yolobox.errors import ParamError
 from yolobox.fpga import tiling
 from yolobox.hw import free_settings, grid_offsets, select_settings
-from yolobox.hw.settings import finds_best_class, head_settings
+from yolobox.hw.settings import head_settings
 from yolobox.hw.yolo_box import SLOTS
 from yolobox.models import recording
 from yolobox.ops.postprocess import Postprocessor
@@ -36,11 +36,10 @@ def jobs_of(path, rng, bus_bytes):
             yield from _tiles(rng, spec, tensors, size, bus_bytes)
             continue
         wanted = spec.selection
-        best = not wanted.multi_label and all(map(finds_best_class, spec.heads))
+        best = not wanted.multi_label
         slots = [head_settings(head, wanted.score_threshold, None, best) for head in spec.heads]
         frame = spec, slots or _front_end(spec).slots(spec), tensors
-        selects = (wanted.multi_label or best) and not select_settings.obstacle(spec)
-        yield frame_job(rng, frame, bus_bytes, selects, photo=size)
+        yield frame_job(rng, frame, bus_bytes, not select_settings.obstacle(spec), photo=size)
 
 
 def _front_end(spec):

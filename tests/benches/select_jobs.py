@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benches.select_stage import StageJob
+from yolobox.hw import class_filter
 from yolobox.hw.select import CANDIDATES, TABLE_CLASSES
-from yolobox.hw.select_settings import class_thresholds, obstacle, selection_settings
+from yolobox.hw.select_settings import obstacle, selection_settings
 from yolobox.hw.yolo_box import BOX_ORDER, RECORD
 from yolobox.spec import HeadSpec
 from yolobox.spec.frame import FrameSpec
@@ -24,7 +25,7 @@ class Frame(NamedTuple):
     def job(self):
         assert obstacle(self.spec) is None
         settings = selection_settings(self.spec, *self.photo)
-        return StageJob(self.records, settings, class_thresholds(self.spec))
+        return StageJob(self.records, settings, class_filter.thresholds(self.spec))
 
 
 def frame(rng, boxes, classes=1, scores=8, photo=(SIDE, SIDE), fit=(), **selection):

@@ -3,7 +3,7 @@
 import cocotb
 from cocotb.triggers import ClockCycles
 
-from benches import free_jobs, skipping_jobs
+from benches import filter_jobs, free_jobs, skipping_jobs
 from benches import yolo_box_frames as frames
 from benches import yolo_box_jobs as jobs
 from benches.kernel_bench import KernelBench
@@ -39,6 +39,14 @@ async def dead_cells_are_skipped(dut):
 async def zero_points_and_best_classes(dut):
     bench = await KernelBench.start(dut, 11)
     for job in frames.quantised_jobs(bench.rng, bench.bus_bytes, 2, images=1, rows=2):
+        bench.stall_streams()
+        await bench.run(job)
+
+
+@cocotb.test
+async def class_cutoffs_and_tied_classes(dut):
+    bench = await KernelBench.start(dut, 14)
+    for job in filter_jobs.random_jobs(bench.rng, bench.bus_bytes, 2, images=1, rows=2):
         bench.stall_streams()
         await bench.run(job)
 

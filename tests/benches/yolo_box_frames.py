@@ -1,16 +1,16 @@
-"""Seeded jobs for all that interface 2 adds to yolo_box, with the output that the model gives."""
+"""Seeded jobs for whole frames and quantised heads, with the output that the model gives."""
 
 import dataclasses
 
 import numpy as np
 
-from benches import free_jobs, skipping_jobs
+from benches import filter_jobs, free_jobs, skipping_jobs
 from benches.yolo_box_jobs import job_of, make_job
 from cases import f32, random_spec
-from yolobox.hw import free_settings, grid_offsets
+from yolobox.hw import class_filter, free_settings, grid_offsets
 from yolobox.hw.control import TRAILER
 from yolobox.hw.select import CANDIDATES
-from yolobox.hw.select_settings import class_thresholds, selection_settings
+from yolobox.hw.select_settings import selection_settings
 from yolobox.hw.settings import head_settings
 from yolobox.hw.yolo_box import RECORD, REGISTERS, selects_word
 from yolobox.spec import HeadSpec, Layout
@@ -44,8 +44,11 @@ def quantised_jobs(rng, bus_bytes, rounds, layouts=tuple(Layout), **fixed):
     for _ in range(rounds):
         for layout in layouts:
             threshold = f32(one_of(rng, -1, 0, 0.01, 0.25, 0.6))
-            modes = [(None, False), (threshold, False), (threshold, True)]
-            for score_threshold, best_class in modes[: 2 + (layout in INTERLEAVED)]:
+            for score_threshold, best_class in [
+                (None, False),
+                (threshold, False),
+                (threshold, True),
+            ]:
                 spec = quantised_spec(rng, layout, **fixed)
                 head = head_settings(spec, score_threshold, None, best_class)
                 yield make_job(rng, [head], [random_bytes(rng, spec)], bus_bytes)
@@ -104,8 +107,8 @@ def frame_job(rng, frame, bus_bytes, selects=True, packet_records=0, photo=(75, 
     spec, heads, tensors = frame
     sizes = spec.decode_sizes(np.array([photo], np.int32))
     selection = selection_settings(spec, *photo) if selects else None
-    thresholds = class_thresholds(spec)
-    return make_job(rng, heads, tensors, bus_bytes, packet_records, sizes, selection, thresholds)
+    tables = class_filter.thresholds(spec), class_filter.cutoffs(spec).table
+    return make_job(rng, heads, tensors, bus_bytes, packet_records, sizes, selection, *tables)
 
 
 def jobs_apart(rng, frame, bus_bytes, spilled=0):
@@ -117,7 +120,8 @@ def jobs_apart(rng, frame, bus_bytes, spilled=0):
     cut = spilled * RECORD.itemsize
     for number, records in enumerate((packet[:cut], packet[cut : -TRAILER.itemsize])):
         job = frame_job(rng, (spec, [heads[number]], [tensors[number]]), bus_bytes)
-        writes = [*job.writes, (REGISTERS["selects"], selects_word(number, 2))]
+        selects = dict(job.writes)[REGISTERS["selects"]] | selects_word(number, 2)
+        writes = [*job.writes, (REGISTERS["selects"], selects)]
         yield job._replace(writes=writes, packets=[records + trailer[number].tobytes()])
 
 
@@ -166,6 +170,7 @@ def compact_jobs(rng, bus_bytes, rounds, **fixed):
     work += frame_jobs(rng, bus_bytes, rounds, Layout.NHWC, **fixed)
     kinds = [(layout, int8) for layout in INTERLEAVED for int8 in (False, True)]
     work += skipping_jobs.random_jobs(rng, bus_bytes, rounds, kinds, **fixed)
+    work += filter_jobs.anchored_jobs(rng, bus_bytes, rounds, kinds, **fixed)
     most_anchors = tuple((10 + number, 20) for number in range(64))
     spec = random_spec(rng, Layout.NHWC, False, images=1, rows=1, cols=2, class_num=2)
     spec = dataclasses.replace(spec, anchors=most_anchors, iou_aware=True, iou_aware_factor=0.5)

@@ -8,10 +8,12 @@ from yolobox.golden.kernel import run_job
 from yolobox.hw.settings import Tile, head_settings
 from yolobox.hw.streams import head_offsets
 from yolobox.hw.yolo_box import (
+    FILTERS_BIT,
     GRID_CELLS,
     PLANE_CELLS,
     REGISTERS,
     SLOTS,
+    cutoff_writes,
     selection_writes,
     size_writes,
     threshold_writes,
@@ -21,14 +23,23 @@ from yolobox.spec.head import MAX_GRID_SIDE
 
 
 def make_job(
-    rng, heads, tensors, bus_bytes, packet_records=0, sizes=None, selection=None, thresholds=()
+    rng,
+    heads,
+    tensors,
+    bus_bytes,
+    packet_records=0,
+    sizes=None,
+    selection=None,
+    thresholds=(),
+    cutoffs=b"",
 ):
     first = int(rng.integers(SLOTS))
     if sizes is None:
         sizes = random_sizes(rng, max((head.slot.last_image + 1 for head in heads), default=1))
     arguments = {"first_slot": first, "slot_count": len(heads), "packet_records": packet_records}
     writes = [(REGISTERS[name], value) for name, value in arguments.items()]
-    writes += [(REGISTERS["selects"], int(selection is not None)), *size_writes(sizes.tolist())]
+    writes += [(REGISTERS["selects"], (selection is not None) | bool(cutoffs) << FILTERS_BIT)]
+    writes += [*size_writes(sizes.tolist()), *cutoff_writes(cutoffs)]
     if selection is not None:
         writes += [*selection_writes(selection), *threshold_writes(thresholds)]
     offsets, length = head_offsets([x.nbytes for x in tensors], bus_bytes)
@@ -36,7 +47,9 @@ def make_job(
     for number, (head, x, at) in enumerate(zip(heads, tensors, offsets, strict=True)):
         writes += head.writes((first + number) % SLOTS)
         source[at : at + x.nbytes] = x.tobytes()
-    packets = run_job(heads, tensors, sizes, bus_bytes, packet_records, selection, thresholds)
+    packets = run_job(
+        heads, tensors, sizes, bus_bytes, packet_records, selection, thresholds, cutoffs
+    )
     return Job(writes, bytes(source), packets)
 
 

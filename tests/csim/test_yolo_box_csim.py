@@ -5,13 +5,14 @@ import shutil
 import numpy as np
 import pytest
 
-from benches import csim, free_jobs, skipping_jobs
+from benches import csim, filter_jobs, free_jobs, skipping_jobs
 from benches import yolo_box_frames as frames
 from benches import yolo_box_jobs as jobs
 from yolobox.spec import HeadSpec
 
 STAGES = {"plan", "align", "weigh", "sift", "issue", "recall", "fill", "activate", "corner"}
-STAGES |= {"choose", "assemble", "route", "merge", "emit", "intake", "scout", "mark", "thin"}
+STAGES |= {"choose", "assemble", "route", "merge", "emit", "intake", "scout", "thin"}
+STAGES |= {"cutoffs", "filter", "retain"}
 ANCHORS = ((10, 13), (16, 30), (33, 23))
 
 both_buses = pytest.mark.parametrize("bus_bytes", [8, 16])
@@ -36,6 +37,7 @@ def test_random_jobs(bus_bytes, mode, tmp_path):
         *frames.quantised_jobs(rng, bus_bytes, rounds),
         *frames.frame_jobs(rng, bus_bytes, rounds),
         *free_jobs.random_jobs(rng, bus_bytes, rounds),
+        *filter_jobs.random_jobs(rng, bus_bytes, rounds),
     ]
     csim.run(bench(bus_bytes, mode), work, tmp_path)
 
@@ -48,7 +50,9 @@ def test_the_compact_kernel(tmp_path):
 
 @pytest.mark.slow
 @both_buses
-@pytest.mark.parametrize("work", [frames.capacity_jobs, free_jobs.limit_jobs])
+@pytest.mark.parametrize(
+    "work", [frames.capacity_jobs, free_jobs.limit_jobs, filter_jobs.limit_jobs]
+)
 def test_frames_at_the_limits(work, bus_bytes, tmp_path):
     csim.run(bench(bus_bytes, "threaded"), work(np.random.default_rng(1), bus_bytes), tmp_path)
 

@@ -81,6 +81,20 @@ def test_the_chip_selects_what_the_cpu_would(name, shapes, options, place, monke
     assert rows == again and len(rows[0]) > 2
 
 
+@pytest.mark.parametrize("classes", [None, range(0, 80, 2)])
+@pytest.mark.parametrize("scale", [SCALE, None])
+@pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
+def test_the_chip_finds_the_best_class_of_any_anchored_head(data_format, scale, classes, place):
+    tensors = [x if scale else x * np.float32(SCALE) for x in noise(TINY)]
+    if data_format == "NCHW":
+        tensors = [x.transpose(0, 3, 1, 2).copy() for x in tensors]
+    options = {"data_format": data_format, "input_scale": scale, "classes": classes}
+    options |= {"multi_label": False, "conf": 0.02}
+    rows, p, steps = run(make("yolov3-tiny", place, **options), tensors)
+    assert (steps["select"], p.cpu_finished, p.bytes_out) == ("sim", 0, 32 * len(rows[0]) + 16)
+    assert_as_on_the_cpu(rows, "yolov3-tiny", tensors, **options)
+
+
 @pytest.mark.parametrize(("count", "on_cpu"), [(2048, 0), (2049, 1)])
 @pytest.mark.parametrize("split", [False, True])
 def test_one_candidate_too_many(count, on_cpu, split, place):
@@ -107,7 +121,6 @@ def test_one_candidate_too_many(count, on_cpu, split, place):
     [
         ("yolov3-tiny", TINY, {"nms": "matrix"}, "sim", "matrix NMS"),
         ("yolov8", V8, {"nms": "matrix"}, "sim", "matrix NMS"),
-        ("yolov3-tiny", TINY, {"multi_label": False, "input_scale": None}, "sim", "best class"),
         ("yolov8", V8, {"input_scale": None}, "cpu", "int8 or uint8"),
     ],
 )

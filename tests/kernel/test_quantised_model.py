@@ -46,7 +46,7 @@ def test_the_class_cutoff_stops_no_passing_score_at_any_zero_point(scale, zero_p
         assert sifted[scores > f32(threshold)].all()
 
 
-@pytest.mark.parametrize("layout", frames.INTERLEAVED)
+@pytest.mark.parametrize("layout", Layout)
 def test_the_best_class_is_the_lowest_of_the_greatest(layout):
     rng = np.random.default_rng(layout)
     for _ in range(20):
@@ -59,9 +59,27 @@ def test_the_best_class_is_the_lowest_of_the_greatest(layout):
         assert (found["class_id"] == best[found["image"], row]).all()
 
 
-def test_a_best_class_that_the_kernel_cannot_find_is_refused():
+@pytest.mark.parametrize("layout", Layout)
+@pytest.mark.parametrize(
+    ("logits", "best"),
+    [
+        ([1, 1 + 2**-23, 1], 1),
+        ([-2, -1 - 2**-23, -1], 2),
+        ([-0.0, 0.0, -1], 0),
+        ([np.nan, -3, np.nan], 1),
+        ([-np.nan, 2, np.inf], 2),
+    ],
+)
+def test_the_best_of_float_classes(logits, best, layout):
+    spec = HeadSpec(1, 1, 1, ((9, 9),), 3, 0.0, 32, layout=layout)
+    x = np.float32([0, 0, 0, 0, 5, *logits]).reshape(spec.shape)
+    found = records_of([head_settings(spec, 0.0, None, True)], [x], np.array([[9, 9]]))
+    assert found["class_id"].tolist() == [best]
+
+
+def test_a_dense_job_has_no_best_class():
     with pytest.raises(ValueError, match="best_class=True"):
-        head_settings(HeadSpec(1, 1, 1, ((9, 9),), 3, 0.0, 32), 0.25, None, True)
+        head_settings(HeadSpec(1, 1, 1, ((9, 9),), 3, 0.0, 32), None, None, True)
 
 
 def test_yolox_heads_give_the_definitions_boxes_and_scores():

@@ -121,6 +121,47 @@ def test_anchored_heads_in_any_layout(anchors, classes, data_format, dtype, iou_
     assert len(run_by_the_rules(post, [sent], (500, 500), 20, place, [x])) == 20
 
 
+def narrowed(kind, classes):
+    """Options under which only class 0 has a low threshold."""
+    if kind == "filter":
+        return {"conf": 0.25, "classes": [0]}
+    return {"conf": 0.25, "score_threshold": [0.25, *np.linspace(0.9, 0.99, classes - 1)]}
+
+
+@every_build
+@pytest.mark.parametrize("kind", ["filter", "thresholds"])
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize(
+    ("preset", "classes", "split"),
+    [("yolov8", 80, False), ("yolov8", 3, False), ("yolov8", 21, True), ("yolox", 80, False)],
+)
+def test_classes_that_cannot_pass_take_no_time(preset, classes, split, multi_label, kind, place):
+    """Every other class of every cell is above the least threshold."""
+    tensors = crowded_levels(preset, 384, classes, split, 20)
+    for x in tensors[split :: 1 + split]:
+        x[..., 1 - classes :] = -1
+    options = {"multi_label": multi_label, "class_num": classes, **narrowed(kind, classes)}
+    post = yb.Postprocessor.from_preset(preset, input_scale=SCALE, place=place, **options)
+    assert len(run_by_the_rules(post, tensors, (384, 384), 20, place)) == 20
+
+
+@every_build
+@pytest.mark.parametrize("kind", ["filter", "thresholds"])
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize("dtype", [np.int8, np.float32])
+@pytest.mark.parametrize("data_format", ["NCHW", "NHWC"])
+def test_nor_do_those_of_anchored_heads(data_format, dtype, multi_label, kind, place):
+    """A third of the cells are live, and all their classes are above the least threshold."""
+    fields = np.full((20 * 20 * 3, 85), -1, dtype)
+    fields[:, 4:6], fields[::3, 4], fields[:60:3, 5] = -100, 60, 1
+    x = fields.reshape(1, 20, 20, -1)
+    head = yb.Head([9, 9] * 3, 8, input_scale=SCALE if dtype is np.int8 else None)
+    options = {"data_format": data_format, "multi_label": multi_label, **narrowed(kind, 80)}
+    post = yb.Postprocessor([head], 80, place=place, **options)
+    sent = np.ascontiguousarray(x.transpose(0, 3, 1, 2)) if data_format == "NCHW" else x
+    assert len(run_by_the_rules(post, [sent], (160, 160), 20, place, [x])) == 20
+
+
 def test_yolov8_at_640_takes_under_88_000_cycles():
     tensors = crowded_levels("yolov8", 640, 80, False, 50)
     post = yb.Postprocessor.from_preset("yolov8", input_scale=SCALE, place="sim:kv260")

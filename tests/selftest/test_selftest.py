@@ -29,7 +29,15 @@ def selftest(capsys, place):
     return status, report, re.findall(r"^FAILED +([^:]+)", report, re.MULTILINE)
 
 
-@pytest.mark.parametrize(("place", "count"), [("cpu", 13), ("sim", 18), ("sim:pynq-z2", 18)])
+@pytest.mark.parametrize(
+    ("place", "count"),
+    [
+        ("cpu", 13),
+        ("sim", 19),
+        ("sim:pynq-z2", 19),
+        pytest.param("sim:kv260-compact", 19, marks=pytest.mark.slow),
+    ],
+)
 def test_a_sound_place_passes(capsys, place, count):
     status, report, _ = selftest(capsys, place)
     assert status == 0 and f"All {count} checks passed" in report, report

@@ -135,7 +135,7 @@ class FpgaFrame:
             profiling.count(cpu_finished=len(sizes))
             return finish(found, sizes, spec)
         writes, reader = plan.for_photos(sizes)
-        job = kernel.record_job(plan.slots, writes, source, room, int(plan.selects))
+        job = kernel.record_job(plan.slots, writes, source, room, plan.mode)
         _log.debug("images %s, heads %s", sizes.tolist(), plan.slots)
         rows: list[Rows] | None = kernel.run(job, reader)
         if rows is None:
@@ -153,7 +153,7 @@ class FpgaFrame:
         self._detour = plan.steps(str(self._place), "a job for each head, since they lie apart")
 
         def job(head: int) -> Job:
-            selects = selects_word(head, len(spans))
+            selects = selects_word(head, len(spans)) | plan.mode
             return kernel.record_job(
                 plan.slots[head : head + 1], writes, spans[head], room, selects
             )

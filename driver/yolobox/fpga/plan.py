@@ -7,10 +7,17 @@ import itertools
 import numpy as np
 
 from ..backend import Step
-from ..hw import free_settings, grid_offsets, select_settings
+from ..hw import class_filter, free_settings, grid_offsets, select_settings
 from ..hw.select import CANDIDATES
-from ..hw.settings import finds_best_class, head_settings
-from ..hw.yolo_box import SLOTS, selection_writes, size_writes, threshold_writes
+from ..hw.settings import head_settings
+from ..hw.yolo_box import (
+    FILTERS_BIT,
+    SLOTS,
+    cutoff_writes,
+    selection_writes,
+    size_writes,
+    threshold_writes,
+)
 from ..spec import Array, HeadSpec
 from ..spec.codings import GridOffsets
 from ..spec.frame import FrameSpec
@@ -21,7 +28,7 @@ from .yolo_box import Slots, YoloBox
 SEVERAL_JOBS = "the candidates come from several jobs"
 
 _KEPT_PHOTO_SIZES = 64
-_OLD_BITSTREAM = "the bitstream has yolo_box interface 1, without {}: build the overlay again"
+_OLD_BITSTREAM = "the bitstream has yolo_box interface {}, without {}: build the overlay again"
 
 
 class Plan:
@@ -41,8 +48,11 @@ class Plan:
         self.decode_obstacle = _decode_obstacle(kernel, spec)
         # These are the settings of the frame as one job. There are none if it cannot be one.
         self.slots = () if self.decode_obstacle else _slots(kernel, spec, sent)
-        self.select_obstacle = self.decode_obstacle or self._select_obstacle(sent)
+        self.select_obstacle = self.decode_obstacle or self._select_obstacle()
         self.selects = not self.select_obstacle
+        filters = bool(self.slots) and kernel.is_current
+        self.cutoffs = class_filter.cutoffs(spec, kernel.capacity > 0).table if filters else b""
+        self.mode = self.selects | bool(self.cutoffs) << FILTERS_BIT  # It goes to `selects`.
         self._photos: dict[bytes, tuple[Writes, Reader]] = {}
 
     def for_photos(self, sizes: Array) -> tuple[Writes, Reader]:
@@ -52,10 +62,11 @@ class Plan:
                 self._photos.clear()
             spec = self._spec
             writes = size_writes(spec.decode_sizes(sizes).tolist())
+            writes += cutoff_writes(self.cutoffs)
             if self.selects:
                 selection = select_settings.selection_settings(spec, *sizes[0].tolist())
                 writes += selection_writes(selection)
-                writes += threshold_writes(select_settings.class_thresholds(spec))
+                writes += threshold_writes(class_filter.thresholds(spec))
             reader = records.reader(spec, self.first_rows, sizes, self.selects)
             self._photos[key] = tuple(writes), reader
         return self._photos[key]
@@ -72,14 +83,12 @@ class Plan:
             Step("select", place if self.selects else "cpu", self.select_obstacle or limit),
         ]
 
-    def _select_obstacle(self, sent: list[HeadSpec]) -> str | None:
+    def _select_obstacle(self) -> str | None:
         spec = self._spec
-        if self.kernel.version < 2:
-            return _OLD_BITSTREAM.format("selection")
+        if why := _lacks(self.kernel, "selection"):
+            return why
         if why := select_settings.obstacle(spec):
             return why
-        if not spec.selection.multi_label and not all(map(finds_best_class, sent)):
-            return "the chip finds a cell's best class only in int8 or uint8 heads, and not in NCHW"
         if spec.images > 1:
             return "a batch that is read in place is one job, and the chip selects in one image"
         return None if self.slots else SEVERAL_JOBS
@@ -92,12 +101,16 @@ def on_cpu(why: str) -> list[Step]:
 def _decode_obstacle(kernel: YoloBox, spec: FrameSpec) -> str | None:
     if spec.levels:
         why = (grid_offsets if _has_grid_offsets(spec) else free_settings).obstacle(spec)
-        return why or (_OLD_BITSTREAM.format("anchor-free heads") if kernel.version < 2 else None)
+        return why or _lacks(kernel, "anchor-free heads")
     if any(head.activated for head in spec.heads):
         return "the chip takes logits, and these heads are activated"
-    if kernel.version < 2 and any(head.zero_point or head.unsigned for head in spec.heads):
-        return _OLD_BITSTREAM.format("zero points and uint8")
+    if any(head.zero_point or head.unsigned for head in spec.heads):
+        return _lacks(kernel, "zero points and uint8")
     return None
+
+
+def _lacks(kernel: YoloBox, what: str) -> str | None:
+    return None if kernel.is_current else _OLD_BITSTREAM.format(kernel.version, what)
 
 
 def _has_grid_offsets(spec: FrameSpec) -> bool:
@@ -114,7 +127,8 @@ def _slots(kernel: YoloBox, spec: FrameSpec, sent: list[HeadSpec]) -> Slots:
     if len(sent) > SLOTS or not all(map(tiling.fits_chip, sent)):
         return ()
     wanted = spec.selection
-    best = kernel.version >= 2 and not wanted.multi_label and all(map(finds_best_class, sent))
+    # Below a threshold of 0 the zeros of a dead cell pass, and their best class is the first.
+    best = kernel.is_current and not wanted.multi_label and wanted.score_threshold >= 0
     return tuple(head_settings(head, wanted.score_threshold, None, best) for head in sent)
 
 

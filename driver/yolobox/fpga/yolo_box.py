@@ -44,6 +44,11 @@ class YoloBox(StreamKernel):
         self._slots: list[object] = [None] * SLOTS  # Each head was sent here last.
         self.placements = 0  # This many heads have been given a slot. The slots form a ring.
 
+    @property
+    def is_current(self) -> bool:
+        """A kernel with an earlier interface is used only for what interface 1 can do."""
+        return self.version == INTERFACE_VERSION
+
     def trial(self) -> Trial:
         spec = HeadSpec(1, 3, 5, ((10.0, 13.0),), 27, 0.25, 8, layout=Layout.NHWC)
         x = np.random.RandomState(0).normal(0, 2, spec.shape).astype(np.float32)
@@ -86,7 +91,7 @@ class YoloBox(StreamKernel):
             for head in heads:
                 self._slots[self.placements % SLOTS] = head
                 self.placements += 1
-        if self.version < 2:
+        if not self.is_current:
             return _slots(heads, first)
         return (*_slots(heads, first), (REGISTERS["selects"], selects))
 

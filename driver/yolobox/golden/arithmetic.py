@@ -1,6 +1,6 @@
 """The kernel's arithmetic, bit for bit, on arrays of int64. docs/accuracy.md explains it.
 
-Each function has a namesake in yolo_box_math.hpp, and a module or stage in vivado/rtl.
+Each function has a counterpart in hls/yolo_box, and a module or stage in vivado/rtl.
 """
 
 from __future__ import annotations
@@ -125,6 +125,14 @@ def class_key(raw: Array, slot: Slot) -> Array:
         return raw
     eighths = (raw >> 16 & 127 | 128) >> np.clip(131 - (raw >> 23 & 0xFF), 0, 8)
     return np.where(raw < 0, ~np.minimum(eighths, 127), np.minimum(eighths, 127))
+
+
+def class_rank(raw: Array, slot: Slot) -> Array:
+    """Integers in the order of class logits. Both zeros are equal, and a NaN is below all else."""
+    if slot.int8:
+        return raw
+    magnitude = raw & 0x7FFFFFFF
+    return np.where((raw < 0) | (magnitude > _INFINITY), -magnitude, magnitude)
 
 
 def score(raw: Array, conf: Confidence, slot: Slot) -> Array:

@@ -12,17 +12,22 @@ from ..hw.control import Status
 from ..hw.free import FreeSlot
 from ..hw.yolo_box import BOX_ORDER, LOG_BITS, LOG_FRACTION, MANTISSA_FRACTION, RECORD
 from ..spec import Array
+from . import class_filter
 from .arithmetic import Logit, exp2, sigmoid_cost, to_float
 
 
-def records(slots: Sequence[FreeSlot], tensors: Sequence[Array]) -> tuple[Array, Status]:
+def records(
+    slots: Sequence[FreeSlot], tensors: Sequence[Array], cutoffs: bytes = b""
+) -> tuple[Array, Status]:
     """The candidates of one image, by level, cell and class. Each tensor is given as its bytes."""
     parts, status = [np.zeros(0, RECORD)], Status(0)
     for head, (slot, tensor) in enumerate(zip(slots, tensors, strict=True)):
         cells = np.frombuffer(tensor.tobytes(), np.uint8)[: slot.last_byte + 1]
         keys = (cells ^ 128 * slot.is_signed).astype(np.int64).reshape(-1, slot.channels)
         if slot.classes:
-            hits = _hits(keys[:, slot.first_class :][:, : slot.classes], slot)
+            classes = np.s_[:, slot.first_class : slot.first_class + slot.classes]
+            allowed = class_filter.of_distances(keys, slot, cutoffs)
+            hits = _hits(keys[classes], allowed[classes], slot)
             # Hits wait for the end of their cell or, in a split level, for the next tensor.
             first = np.searchsorted(hits[:, 0], hits[:, 0]) if slot.bins_per_side else 0
             fits = np.arange(len(hits)) - first < free.WAITING_HITS
@@ -42,9 +47,9 @@ def records(slots: Sequence[FreeSlot], tensors: Sequence[Array]) -> tuple[Array,
     return np.concatenate(parts), status
 
 
-def _hits(keys: Array, slot: FreeSlot) -> Array:
+def _hits(keys: Array, allowed: Array, slot: FreeSlot) -> Array:
     """The cell, class and key [K, 3] of each class that passes."""
-    passing = keys >= slot.cutoff
+    passing = allowed & (keys >= slot.cutoff)
     if not slot.multi_label:
         passing &= np.arange(slot.classes) == keys.argmax(1)[:, None]
     return np.column_stack([np.argwhere(passing), keys[passing]])

@@ -13,7 +13,7 @@ from ..hw.select import Selection
 from ..hw.streams import dense_floats, dense_views
 from ..hw.yolo_box import INTERFACE_VERSION, PLANE_CELLS, RECORD, HeadSettings, Slot
 from ..spec import BOX_FIELDS, Array
-from . import arithmetic, free
+from . import arithmetic, class_filter, free
 from .select import select
 
 
@@ -33,10 +33,12 @@ def run_job(
     packet_records: int = 0,
     selection: Selection | None = None,
     thresholds: Sequence[int] = (),
+    cutoffs: bytes = b"",
 ) -> list[bytes]:
     """The output packets of one job. Its heads are all dense, all sparse or all anchor-free.
 
     A `selection` stands for `selects` = 1, and `thresholds` are the words of `class_thresholds`.
+    Any `cutoffs` are the bytes of `class_cutoffs`, and stand for the bit that has it read.
     The compact kernel gives the same bytes, but for a `capacity` of 0 in each trailer.
     """
 
@@ -54,9 +56,10 @@ def run_job(
 
     anchored = [head for head in heads if isinstance(head, HeadSettings)]
     if slots := [head.slot for head in heads if isinstance(head, FreeSettings)]:
-        records, status = free.records(slots, tensors)
+        records, status = free.records(slots, tensors, cutoffs)
     else:
-        done = [(decode(h, x, sizes), h.slot) for h, x in zip(anchored, tensors, strict=True)]
+        pairs = zip(anchored, tensors, strict=True)
+        done = [(decode(head, x, sizes, cutoffs), head.slot) for head, x in pairs]
         if not any(head.slot.sparse for head in anchored):
             return [b"".join(_dense(*each, bus_bytes) for each in done) + trailer(Status(0), 0)]
         records = np.concatenate([_records(*each, number) for number, each in enumerate(done)])
@@ -72,7 +75,7 @@ def run_job(
     return [*packets, records.tobytes() + trailer(status, len(records))]
 
 
-def decode(head: HeadSettings, x: Array, sizes: Array) -> Decoded:
+def decode(head: HeadSettings, x: Array, sizes: Array, cutoffs: bytes = b"") -> Decoded:
     """Decode a tensor that lies in memory as its slot says."""
     slot = head.slot
     fields, iou = _channels(x, slot)
@@ -90,8 +93,10 @@ def decode(head: HeadSettings, x: Array, sizes: Array) -> Decoded:
 
     sifted = arithmetic.class_key(classes, slot) >= arithmetic.class_cutoff(conf, slot)
     sifted |= not slot.sift
+    sifted &= class_filter.of_anchors(classes, slot, cutoffs)
     if slot.best_class:
-        sifted &= np.arange(slot.last_class + 1) == classes.argmax(-1)[..., None]
+        best = arithmetic.class_rank(classes, slot).argmax(-1)
+        sifted &= np.arange(slot.last_class + 1) == best[..., None]
     return Decoded(
         _floats(np.where(conf.live, np.stack(edges, axis=-1), 0)),
         _floats(arithmetic.score(classes, conf, slot)),
@@ -130,10 +135,10 @@ def _dense(decoded: Decoded, slot: Slot, bus_bytes: int) -> bytes:
 def _records(decoded: Decoded, slot: Slot, head: int) -> Array:
     passes = (decoded.scores.view(np.int32) > slot.score_threshold) & ~np.isnan(decoded.scores)
     passes &= decoded.sifted
-    # Records leave in the order of their class logits in memory. Each order is its own inverse.
-    axes = (
-        (0, 2, 1, 3) if slot.anchors_inner else (0, 1, 2, 3) if slot.interleaved else (0, 1, 3, 2)
-    )
+    # Records leave in the order of their class logits in memory, and best classes in that of their
+    # cells. Each order is its own inverse.
+    by_cell = slot.interleaved or slot.best_class
+    axes = (0, 2, 1, 3) if slot.anchors_inner else (0, 1, 2, 3) if by_cell else (0, 1, 3, 2)
     found = np.nonzero(passes.transpose(axes))
     image, anchor, cell, class_id = (found[axis] for axis in axes)
     records = np.zeros(len(image), RECORD)

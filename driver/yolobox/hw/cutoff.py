@@ -1,4 +1,4 @@
-"""The confidence threshold as a cut-off on raw objectness, so that no rounding can move it."""
+"""Thresholds as cut-offs on raw logits, so that no rounding can move them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ import functools
 import numpy as np
 
 from ..spec import Array
+from ..spec.levels import TensorSpec
 from ..spec.sigmoid import sigmoid
+
+SKIP_MARGIN = 0.999  # The kernel's scores are never off by this factor.
 
 _INFINITY = 0x7F800000
 
@@ -18,6 +21,15 @@ def float_key(bits: Array) -> Array:
     signed = bits.astype(np.int32)
     key: Array = np.where(signed < 0, signed ^ 0x7FFFFFFF, signed)
     return key
+
+
+def least_passing_keys(tensor: TensorSpec, thresholds: Array) -> Array:
+    """For each threshold, the least unsigned key of a byte whose sigmoid is above it, or 256."""
+    logits = tensor.values(np.arange(256) + np.iinfo(tensor.dtype).min).astype(np.float64)
+    with np.errstate(over="ignore", under="ignore"):
+        scores = (1 / (1 + np.exp(-logits))).astype(np.float32)
+    keys: Array = scores.searchsorted(thresholds.astype(np.float32), side="right")
+    return keys
 
 
 @functools.lru_cache(maxsize=256)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .bitfields import bits
-from .yolo_box import slot_writes
+from .yolo_box import CUTOFF_ROW_BITS, slot_writes
 
 WAITING_HITS = 2048  # This many passing classes can wait for the box tensor of a split level.
 RING_BEATS = 32  # This many beats with box bytes are kept.
@@ -35,6 +35,8 @@ class FreeSlot:
     is_signed: int = bits(1, "elements are int8, not uint8")
     multi_label: int = bits(1, "every class that passes is a candidate, not only the best")
     cutoff: int = bits(9, "least key of a class that passes; 256 passes none")
+    first_cutoff_row: int = bits(CUTOFF_ROW_BITS, "the tensor's first 16 bytes meet this row")
+    last_cutoff_row: int = bits(CUTOFF_ROW_BITS, "the first row follows this one")
     score_zero: int = bits(8, "key of the class logit 0")
     score_gain: int = bits(32, "log2(e) * scale of a class byte")
     fine_ratio: int = bits(RATIO_FRACTION, "exp(-scale of a box byte)")

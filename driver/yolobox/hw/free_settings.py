@@ -9,7 +9,8 @@ import numpy as np
 from ..spec.codings import Distances
 from ..spec.frame import FrameSpec
 from ..spec.levels import Level, TensorSpec
-from . import free
+from . import class_filter, free
+from .cutoff import least_passing_keys
 from .free import FreeSettings, FreeSlot
 from .yolo_box import SLOTS
 
@@ -41,14 +42,15 @@ def obstacle(spec: FrameSpec) -> str | None:
 
 def slots(spec: FrameSpec) -> list[FreeSettings]:
     """The settings of each of the frame's tensors, for one image."""
+    rows = class_filter.cutoffs(spec).rows or [range(1)] * len(spec.levels)
     return [
-        FreeSettings(_slot(spec, level, index))
-        for level in spec.levels
+        FreeSettings(_slot(spec, level, index, own))
+        for level, own in zip(spec.levels, rows, strict=True)
         for index in dict.fromkeys((level.classes.tensor, level.box.tensor))
     ]
 
 
-def _slot(spec: FrameSpec, level: Level, index: int) -> FreeSlot:
+def _slot(spec: FrameSpec, level: Level, index: int, cutoff_rows: range) -> FreeSlot:
     coding, own = level.coding, spec.tensors[index]
     assert isinstance(coding, Distances)
     classes, box = spec.tensors[level.classes.tensor], spec.tensors[level.box.tensor]
@@ -63,7 +65,9 @@ def _slot(spec: FrameSpec, level: Level, index: int) -> FreeSlot:
         bins_per_side=coding.bins if index == level.box.tensor else 0,
         is_signed=own.dtype == np.int8,
         multi_label=spec.selection.multi_label,
-        cutoff=_cutoff(classes, spec.selection.score_threshold),
+        cutoff=int(least_passing_keys(classes, np.array(spec.selection.score_threshold))),
+        first_cutoff_row=cutoff_rows[0],
+        last_cutoff_row=cutoff_rows[-1],
         score_zero=_zero_key(classes),
         score_gain=_score_gain(classes.input_scale or 0),
         fine_ratio=_ratio(box.input_scale or 0),
@@ -81,12 +85,6 @@ def _slot(spec: FrameSpec, level: Level, index: int) -> FreeSlot:
 
 def _zero_key(tensor: TensorSpec) -> int:
     return tensor.zero_point - int(np.iinfo(tensor.dtype).min)
-
-
-def _cutoff(tensor: TensorSpec, threshold: float) -> int:
-    logits = tensor.values(np.arange(256) + np.iinfo(tensor.dtype).min).astype(np.float64)
-    with np.errstate(over="ignore", under="ignore"):
-        return int(np.count_nonzero((1 / (1 + np.exp(-logits))).astype(np.float32) <= threshold))
 
 
 def _score_gain(scale: float) -> int:

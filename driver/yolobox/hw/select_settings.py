@@ -8,6 +8,7 @@ import numpy as np
 
 from ..spec.codings import Distances
 from ..spec.frame import FrameSpec
+from . import class_filter
 from .select import CANDIDATES, SHARE_BITS, SIDE_BITS, TABLE_CLASSES, Selection
 
 _FLOAT_BIAS = 127
@@ -28,23 +29,12 @@ def obstacle(spec: FrameSpec) -> str | None:
         ),
         "Paddle's IoU of inverted boxes": greedy and wanted.in_photo and can_invert,
         f"thresholds for over {TABLE_CLASSES} classes": (
-            _thresholded(spec) and spec.class_num > TABLE_CLASSES
+            class_filter.applies(spec) and spec.class_num > TABLE_CLASSES
         ),
     }
     return next(
         (f"the chip does not have {what}" for what, holds in reasons.items() if holds), None
     )
-
-
-def class_thresholds(spec: FrameSpec) -> tuple[int, ...]:
-    """The first words of the window of that name. There are none if the stage does not read it."""
-    if not _thresholded(spec):
-        return ()
-    wanted = spec.selection
-    table = np.array(wanted.class_thresholds or [wanted.score_threshold] * spec.class_num)
-    table[np.arange(spec.class_num) == wanted.background_label] = 1
-    # No score is above 1, and the sum turns -0.0 into the 0.0 whose bits are the least.
-    return tuple((table.clip(0, 1) + 0.0).astype(np.float32).view(np.uint32).tolist())
 
 
 def selection_settings(spec: FrameSpec, height: int, width: int) -> Selection:
@@ -74,7 +64,7 @@ def selection_settings(spec: FrameSpec, height: int, width: int) -> Selection:
         agnostic=wanted.agnostic,
         class_first=wanted.rules == "paddle",
         flat_hits=wanted.in_photo,
-        thresholded=_thresholded(spec),
+        thresholded=class_filter.applies(spec),
         clip=clip,
         most_ranked=min(ranked, in_class) if wanted.agnostic else ranked,
         most_in_class=CANDIDATES if wanted.agnostic else in_class,
@@ -104,8 +94,3 @@ def share(threshold: float) -> int:
 
 def _limit(count: int) -> int:
     return CANDIDATES if count < 0 else min(count, CANDIDATES)
-
-
-def _thresholded(spec: FrameSpec) -> bool:
-    wanted = spec.selection
-    return wanted.class_thresholds is not None or 0 <= wanted.background_label < spec.class_num

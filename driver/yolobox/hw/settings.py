@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..spec import HeadSpec, Layout
-from .cutoff import objectness_cutoff
+from .cutoff import SKIP_MARGIN, objectness_cutoff
 from .yolo_box import (
     COST_OF_ZERO,
     CUTOFF_GAIN_FRACTION,
@@ -26,7 +26,6 @@ from .yolo_box import (
 _LOG2E = 1 / math.log(2)
 _MOST_GAIN = 2**24 - 1
 _SCORE_MARGIN = 8  # last places of a cost; the arithmetic is never off by as much
-_SKIP_MARGIN = 0.999  # nor is a score ever off by this factor
 
 
 class Tile(NamedTuple):
@@ -42,11 +41,6 @@ class Tile(NamedTuple):
         return cls(range(spec.images), range(len(spec.anchors)), range(spec.rows), range(spec.cols))
 
 
-def finds_best_class(spec: HeadSpec) -> bool:
-    """Whether the kernel can pick this head's best classes: those of interleaved bytes."""
-    return spec.input_scale is not None and spec.layout is not Layout.NCHW
-
-
 @functools.lru_cache(maxsize=256)
 def head_settings(
     spec: HeadSpec,
@@ -60,7 +54,7 @@ def head_settings(
     With `best_class`, a cell and anchor gives one record at most. `span` is the image's width and
     height in cells, where the grid reaches past the image.
     """
-    if spec.activated or (best_class and (score_threshold is None or not finds_best_class(spec))):
+    if spec.activated or (best_class and score_threshold is None):
         raise ValueError(f"the kernel has no setting for {spec} with best_class={best_class}")
     across, down = span or (spec.cols, spec.rows)
     whole = Tile.whole(spec)
@@ -151,7 +145,7 @@ def _confidence(spec: HeadSpec, zero_point: int) -> tuple[int, int, int]:
 
 def _least_useful(spec: HeadSpec, zero_point: int, threshold: float, weight: int) -> int:
     """An objectness key below which a cell gives no record, so that the kernel can skip it."""
-    confidence = min(max(threshold, spec.conf_thresh), 1) * _SKIP_MARGIN
+    confidence = min(max(threshold, spec.conf_thresh), 1) * SKIP_MARGIN
     objectness = confidence ** (2**WEIGHT_FRACTION / weight)
     return objectness_cutoff(objectness, spec.input_scale, zero_point)
 

@@ -11,7 +11,7 @@ import numpy as np
 from . import select
 from .bitfields import bits, pack
 
-INTERFACE_VERSION = 2
+INTERFACE_VERSION = 3
 PLANE_CELLS = 8192  # cells of an NCHW plane, and IoU values of an image, that the chip holds
 GRID_CELLS = 65536  # cells of a head in the other layouts, which need no plane buffer
 SLOTS = 16
@@ -24,12 +24,17 @@ QUEUE_DEPTH = 32  # steps between the two halves of the pipeline
 UNIT_BEATS = 32  # what an interleaved head skips in one step is shorter than this
 INPUT_DEPTH = 2 * UNIT_BEATS  # beats that can wait while the kernel finds out whether to skip them
 HEAD_BYTES = 2**26  # bytes of an anchored head; no DMA transfer is longer
+CUTOFF_ROW_BITS = 9  # The window `class_cutoffs` has 2^9 rows,
+CUTOFF_ROW_BYTES = 16  # each as long as the widest beat.
+CUTOFF_BYTES = CUTOFF_ROW_BYTES << CUTOFF_ROW_BITS
+CLOSED = 255  # No byte reaches this cut-off.
 
-ADDRESS_BITS = 14
+ADDRESS_BITS = 15
 REGISTERS = {"first_slot": 0x20, "slot_count": 0x28, "packet_records": 0x30, "selects": 0x38}
 # Bit 0 of `selects` sends the candidates through the selection stage. A frame may span jobs:
 GOES_ON_BIT = 1  # This bit of `selects` leaves the candidates in that stage, for a further job.
 FIRST_HEAD_BIT = 4  # From this bit on, `selects` counts the heads of the frame's earlier jobs.
+FILTERS_BIT = 2  # With this bit of `selects`, a class logit must reach its key in `class_cutoffs`.
 
 
 class Window(NamedTuple):
@@ -46,6 +51,7 @@ WINDOWS = {
     "anchors_x": Window(0x1000, SLOTS * SLOT_ANCHORS),
     "anchors_y": Window(0x2000, SLOTS * SLOT_ANCHORS),
     "class_thresholds": Window(0x3000, select.TABLE_CLASSES),
+    "class_cutoffs": Window(0x4000, CUTOFF_BYTES // 4),
 }
 
 LOG_FRACTION = 17  # fraction bits of every base-2 logarithm
@@ -102,7 +108,7 @@ class Slot:
     # Interface 1 has none of the fields below. It behaves as if all but the last were 0.
     uint8: int = bits(1, "bytes are unsigned, and each is read as the int8 that is 128 less")
     zero_point: int = bits(8, "the int8 that stands for 0", signed=True)
-    best_class: int = bits(1, "only a cell's greatest class byte can pass; for interleaved bytes")
+    best_class: int = bits(1, "only a cell's greatest class logit can pass")
     linear_xy: int = bits(
         1, "a centre's byte is an offset, not a logit; reach is that of 256 steps"
     )
@@ -147,6 +153,11 @@ def threshold_writes(thresholds: Sequence[int]) -> list[tuple[int, int]]:
     return _fill("class_thresholds", 0, thresholds)
 
 
+def cutoff_writes(table: bytes) -> list[tuple[int, int]]:
+    """The (offset, word) pairs that put these bytes at the start of `class_cutoffs`."""
+    return _fill("class_cutoffs", 0, np.frombuffer(table, "<u4").tolist())
+
+
 def size_writes(sizes: list[list[int]]) -> list[tuple[int, int]]:
     """The (offset, word) pairs that give a job's images their heights and widths."""
     return _fill("image_sizes", 0, tuple(height << 16 | width for height, width in sizes))
@@ -179,6 +190,7 @@ CONSTANTS = {
     JOB_IMAGES SELECTION_WORDS ANCHOR_FREE_BIT QUEUE_DEPTH UNIT_BEATS INPUT_DEPTH LOG_FRACTION
     LOG_BITS COST_OF_ZERO WEIGHT_FRACTION POSITION_FRACTION MANTISSA_FRACTION PRODUCT_SHIFT
     ROW_GAIN_FRACTION STEP_FRACTION BOUND_FRACTION KEY_SHIFT
-    KEY_ROUNDING GOES_ON_BIT FIRST_HEAD_BIT""".split()  # noqa: SIM905
+    KEY_ROUNDING GOES_ON_BIT FIRST_HEAD_BIT FILTERS_BIT CUTOFF_ROW_BITS CUTOFF_ROW_BYTES
+    CUTOFF_BYTES CLOSED""".split()  # noqa: SIM905
 }
 RECORDS = {"slot": Slot}

@@ -12,7 +12,7 @@ import numpy as np
 from ..cpu.nms import finish
 from ..golden import kernel as golden_kernel
 from ..golden import resize as golden_resize
-from ..hw import select_settings
+from ..hw import class_filter, select_settings
 from ..hw.control import TRAILER
 from ..hw.yolo_box import RECORD
 from ..native import extension
@@ -54,9 +54,10 @@ def checks(place: Place) -> dict[str, Callable[[], None]]:
             stages = {
                 "zero points and best class": jobs.quantised_frames,
                 "anchor-free heads": jobs.anchor_free_frames,
+                "class filter": jobs.filtered_frames,
                 "selection": jobs.selections,
             }
-            for name, frames in stages.items() if _yolo_box(place).version >= 2 else ():
+            for name, frames in stages.items() if _yolo_box(place).is_current else ():
                 found[f"yolo_box {name}"] = functools.partial(_whole_frames, place, frames)
     if "resize" in kernels:
         for name, channels in (("grey", 1), ("RGB", 3), ("RGBA", 4)):
@@ -152,13 +153,15 @@ def _whole_frames(place: Place, frames: Callable[[], Iterable[jobs.Frame]]) -> N
     for tensors, sizes, spec in frames():
         plan = Plan(_yolo_box(place), spec)
         selection = select_settings.selection_settings(spec, *sizes[0].tolist())
+        sent = [np.moveaxis(x, 1, -1) if n in plan.rearranged else x for n, x in enumerate(tensors)]
         (packet,) = golden_kernel.run_job(
             plan.slots,
-            tensors,
+            sent,
             spec.decode_sizes(sizes),
             plan.kernel.bus_bytes,
             selection=selection,
-            thresholds=select_settings.class_thresholds(spec),
+            thresholds=class_filter.thresholds(spec),
+            cutoffs=plan.cutoffs,
         )
         status = int(np.frombuffer(packet[-TRAILER.itemsize :], TRAILER)["status"][0])
         want = plan.for_photos(sizes)[1](packet[: -TRAILER.itemsize], status)

@@ -145,6 +145,22 @@ def anchor_free_frames() -> Iterator[Frame]:
         yield _random_frame(rng, spec)
 
 
+def filtered_frames() -> Iterator[Frame]:
+    """Each input kind with a threshold for each class, for every class and for the best one."""
+    rng, limits = np.random.RandomState(15), (0.125, math.inf, 0.5, 0.125, 0.75, math.inf, 0.25) * 3
+    plain = Selection("none", min(limits), keep_top_k=-1, class_thresholds=limits)
+    for layout, scale, multi_label in itertools.product(Layout, (None, 0.0625), (False, True)):
+        head = HeadSpec(1, 5, 7, _ANCHORS, len(limits), 0.0, 16, layout=layout, input_scale=scale)
+        x = rng.normal(0, 2 / (scale or 1), head.shape).clip(-128, 127).astype(head.dtype)
+        selection = dataclasses.replace(plain, multi_label=multi_label)
+        yield Frame([x], _SIZES[:1], FrameSpec((head,), selection))
+    for tensors, sizes, spec in itertools.islice(anchor_free_frames(), 5):
+        selection = dataclasses.replace(
+            spec.selection, score_threshold=min(limits), class_thresholds=limits
+        )
+        yield Frame(tensors, sizes, dataclasses.replace(spec, selection=selection))
+
+
 def selections() -> Iterator[Frame]:
     """Each rule of the selection among many equal scores, then a full stage, and one too many."""
     rng, plain = np.random.RandomState(14), Selection(score_threshold=0.125, keep_top_k=-1)

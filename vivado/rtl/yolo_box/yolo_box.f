@@ -21,9 +21,11 @@ yolo_box_axis.sv
 yolo_box_choose.sv
 yolo_box_corner.sv
 yolo_box_counter.sv
+yolo_box_cutoffs.sv
 yolo_box_emit.sv
 yolo_box_exp2.sv
 yolo_box_fill.sv
+yolo_box_filter.sv
 yolo_box_free.sv
 yolo_box_free_corner.sv
 yolo_box_free_divide.sv
@@ -37,9 +39,9 @@ yolo_box_halve.sv
 yolo_box_intake.sv
 yolo_box_issue.sv
 yolo_box_logit.sv
-yolo_box_mark.sv
 yolo_box_plan.sv
 yolo_box_recall.sv
+yolo_box_retain.sv
 yolo_box_route.sv
 yolo_box_scout.sv
 yolo_box_select.sv

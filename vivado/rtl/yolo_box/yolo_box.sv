@@ -60,9 +60,9 @@ module yolo_box
   wire rst = !ap_rst_n;
 
   // The registers and the windows.
-  logic start, done, back_advance, anchor_read;
+  logic start, done, loads, back_advance, anchor_read;
   logic [31:0] first_slot, slot_count, packet_records, selects, write_data;
-  logic [31:0] slot_word, image_size, class_word;
+  logic [31:0] slot_or_size, class_word;
   logic [1:0][31:0] anchor_words;
   logic [32*SELECTION_WORDS-1:0] selection_words;
   logic [3:0] write_bytes;
@@ -88,15 +88,17 @@ module yolo_box
       .arguments({selects, packet_records, slot_count, first_slot}),
       .write_bytes, .write_word, .write_data
   );
+
+  // The images' sizes follow the slots, and are never read while a slot loads. So one RAM has both.
+  if (IMAGE_SIZES_OFFSET != SLOTS_OFFSET + 4 * JOB_IMAGES) begin : g_check_windows
+    $error("image_sizes must follow slots, and be as long");
+  end
+
   yb_window #(
-      .ADDRESS_BITS(ADDRESS_BITS), .OFFSET(SLOTS_OFFSET), .WORDS(SLOTS * SLOT_WORDS)
-  ) slots (
-      .clk, .write_bytes, .write_word, .write_data,
-      .read(1'b1), .read_index(word_index), .read_data(slot_word)
-  );
-  yb_window #(.ADDRESS_BITS(ADDRESS_BITS), .OFFSET(IMAGE_SIZES_OFFSET), .WORDS(JOB_IMAGES)) sizes (
-      .clk, .write_bytes, .write_word, .write_data,
-      .read(back_advance), .read_index(image_index), .read_data(image_size)
+      .ADDRESS_BITS(ADDRESS_BITS), .OFFSET(SLOTS_OFFSET), .WORDS(SLOTS * SLOT_WORDS + JOB_IMAGES)
+  ) slots_and_sizes (
+      .clk, .write_bytes, .write_word, .write_data, .read(loads || back_advance),
+      .read_index({!loads, loads ? word_index : image_index}), .read_data(slot_or_size)
   );
   for (genvar y = 0; y < 2; y++) begin : g_anchors
     localparam int OFFSET = y == 0 ? ANCHORS_X_OFFSET : ANCHORS_Y_OFFSET;
@@ -138,15 +140,16 @@ module yolo_box
   yolo_box_sequence sequencer (
       .clk, .rst, .start, .done,
       .first_slot(first_slot[$clog2(SLOTS)-1:0]), .slot_count(slot_count[$clog2(SLOTS):0]),
-      .first_head, .word_index, .word(slot_word),
+      .first_head, .loads, .word_index, .word(slot_or_size),
       .slot_bits, .slot_index, .head, .last_head, .head_start, .head_done,
       .close, .closed, .finish, .finished
   );
 
   // The input, and the two front ends.
   logic arrives, may_arrive, beat_valid, anchored_ready, free_ready;
-  logic too_short, too_long, anchored_valid, free_valid;
-  logic [BUS_BITS-1:0] arriving, beat;
+  logic too_short, too_long, anchored_valid, free_valid, cutoffs_read;
+  logic [11:0] cutoffs_class;
+  logic [BUS_BITS-1:0] arriving, beat, cutoffs;
   stride_t beat_stride;
   candidate_t anchored_found, free_found;
 
@@ -158,17 +161,23 @@ module yolo_box
       .beat_valid, .beat_ready(anchored_ready || free_ready), .beat, .beat_stride,
       .close, .closed, .too_short, .too_long
   );
+  yolo_box_cutoffs #(.BUS_BITS(BUS_BITS)) class_cutoffs (
+      .clk, .write_bytes, .write_word, .write_data, .slot, .free_slot, .anchor_free, .head_start,
+      .beat_valid, .beat_ready(free_ready), .advance(cutoffs_read), .class_id(cutoffs_class),
+      .cutoffs
+  );
   yolo_box_anchored #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) anchored (
       .clk, .rst, .slot, .head, .head_start(head_start && !anchor_free),
       .arrives(arrives && !anchor_free), .may_arrive, .arriving,
       .beat_valid, .beat_ready(anchored_ready), .beat, .beat_stride,
+      .filters(selects[FILTERS_BIT]), .cutoffs_read, .cutoffs_class, .cutoffs,
       .anchor_read, .anchor_index, .anchor({log_t'(anchor_words[1]), log_t'(anchor_words[0])}),
-      .image_index, .image_size,
+      .image_index, .image_size(slot_or_size),
       .out_valid(anchored_valid), .advance(back_advance), .out(anchored_found)
   );
   yolo_box_free #(.BUS_BITS(BUS_BITS)) free (
       .clk, .rst, .slot(free_slot), .head, .head_start(head_start && anchor_free),
-      .beat_valid, .beat_ready(free_ready), .beat,
+      .beat_valid, .beat_ready(free_ready), .beat, .filters(selects[FILTERS_BIT]), .cutoffs,
       .out_valid(free_valid), .out_ready(back_advance), .out(free_found)
   );
 

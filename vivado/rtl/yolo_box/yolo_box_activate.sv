@@ -61,7 +61,7 @@ module yolo_box_activate
     );
 
     if (i % 2 == 0) begin : g_centre
-      (* rom_style = "block" *) logic [$bits(BYTE_COST[0])-1:0] costs[256] = BYTE_COST;
+      (* rom_style = "logic" *) logic [$bits(BYTE_COST[0])-1:0] costs[256] = BYTE_COST;
       logic [7:0] late_steps;
 
       yb_delay #(.WIDTH($bits(steps)), .STEPS(TO_COST - 2)) steps_until_table (

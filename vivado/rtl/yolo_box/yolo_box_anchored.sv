@@ -1,7 +1,7 @@
 // The front end for heads with anchors. It turns a head's beats into candidates, or into the beats
 // of the dense result, and then gives an end marker.
 //
-//   scout - plan - align - mark - thin - weigh - choose - sift - FIFO
+//   scout - plan - align - filter - retain - thin - weigh - choose - sift - FIFO
 //   FIFO - issue - recall - fill - activate - corner - assemble
 //
 // The front half takes a beat a clock and stops when the FIFO is full. The back half moves as one
@@ -28,6 +28,12 @@ module yolo_box_anchored
     input  wire  [BUS_BITS-1:0] beat,
     output stride_t             beat_stride,
 
+    // With `filters`, `class_cutoffs` is read on `cutoffs_read`.
+    input  wire                 filters,
+    output logic                cutoffs_read,
+    output logic [        11:0] cutoffs_class,
+    input  wire  [BUS_BITS-1:0] cutoffs,
+
     // The anchors' window is read on `anchor_read`, and the sizes' on `advance`.
     output logic           anchor_read,
     output logic [5:0]     anchor_index,
@@ -40,10 +46,11 @@ module yolo_box_anchored
     output candidate_t out
 );
   logic live_valid, live_ready, live, planned_valid, planned_ready, aligned_valid, align_advance;
-  logic thinned_valid, weighed_valid, sifted_valid, front_advance;
+  logic filtered_valid, thinned_valid, weighed_valid, sifted_valid, front_advance;
   unit_t unit;
   planned_t planned;
-  aligned_t aligned, thinned;
+  aligned_t aligned;
+  filtered_t filtered, thinned;
   weighed_t weighed, chosen;
   sifted_t sifted;
 
@@ -61,20 +68,27 @@ module yolo_box_anchored
       .in_valid(planned_valid), .in_ready(planned_ready), .in(planned),
       .out_valid(aligned_valid), .out(aligned)
   );
+  yolo_box_filter #(.BUS_BITS(BUS_BITS)) filter (
+      .clk, .rst, .advance(align_advance), .slot, .filters, .cutoffs,
+      .in_valid(aligned_valid), .in(aligned), .out_valid(filtered_valid), .out(filtered)
+  );
+
+  assign {cutoffs_read, cutoffs_class} = {align_advance, aligned.step.at.class_id};
 
   if (COMPACT) begin : g_no_planes
-    assign {align_advance, thinned_valid, thinned} = {front_advance, aligned_valid, aligned};
+    assign {align_advance, thinned_valid, thinned} = {front_advance, filtered_valid, filtered};
   end else begin : g_planes
-    logic marked_valid;
-    marked_t marked;
+    logic retained_valid, retained_ready;
+    retained_t retained;
 
-    yolo_box_mark #(.BUS_BITS(BUS_BITS)) mark (
-        .clk, .rst, .advance(align_advance), .slot,
-        .in_valid(aligned_valid), .in(aligned), .out_valid(marked_valid), .out(marked)
+    yolo_box_retain #(.BUS_BITS(BUS_BITS)) retain (
+        .clk, .rst, .advance(retained_ready), .slot,
+        .in_valid(filtered_valid), .in_ready(align_advance), .in(filtered),
+        .out_valid(retained_valid), .out(retained)
     );
     yolo_box_thin #(.BUS_BITS(BUS_BITS)) thin (
         .clk, .rst, .advance(front_advance), .slot,
-        .in_valid(marked_valid), .in_ready(align_advance), .in(marked),
+        .in_valid(retained_valid), .in_ready(retained_ready), .in(retained),
         .out_valid(thinned_valid), .out(thinned)
     );
   end
@@ -93,11 +107,11 @@ module yolo_box_anchored
   );
 
   logic queued_valid, queued_ready, issued_valid, recalled_valid, filled_valid;
-  logic work_valid, activated_valid, cornered_valid, whole_valid, gather_advance;
+  logic activated_valid, cornered_valid, whole_valid, gather_advance;
   sifted_t queued;
   issued_t issued;
-  recalled_t recalled;
-  filled_t filled, work;
+  recalled_t recalled, work;
+  filled_t filled;
   activated_t activated;
   cornered_t cornered, whole;
 
@@ -117,10 +131,6 @@ module yolo_box_anchored
       .clk, .rst, .advance(gather_advance), .slot, .anchor_index,
       .in_valid(issued_valid), .in(issued), .out_valid(recalled_valid), .out(recalled)
   );
-  yolo_box_fill #(.BUS_BITS(BUS_BITS)) fill (
-      .clk, .rst, .advance(gather_advance), .slot, .anchor,
-      .in_valid(recalled_valid), .in(recalled), .out_valid(filled_valid), .out(filled)
-  );
 
   // The compact kernel works on two lanes at a time, and then joins the two parts of each op.
   localparam int WORK_BITS = COMPACT ? 64 : BUS_BITS;
@@ -130,8 +140,7 @@ module yolo_box_anchored
 
     yolo_box_halve halve (
         .clk, .rst, .advance,
-        .in_valid(filled_valid), .in_ready(gather_advance), .in(filled),
-        .out_valid(work_valid), .out(work)
+        .in_valid(recalled_valid), .in_ready(gather_advance), .in(recalled), .out(work)
     );
 
     always_ff @(posedge clk) if (advance) first_part_q <= cornered.words[1:0];
@@ -141,13 +150,17 @@ module yolo_box_anchored
     assign whole_valid = cornered_valid && cornered.op.part;
     assign whole = '{op: cornered.op, words: {cornered.words[1:0], first_part_q}};
   end else begin : g_one_part
-    assign {gather_advance, work_valid, work} = {advance, filled_valid, filled};
+    assign {gather_advance, work} = {advance, recalled};
     assign {whole_valid, whole} = {cornered_valid, cornered};
   end
 
+  yolo_box_fill #(.BUS_BITS(WORK_BITS)) fill (
+      .clk, .rst, .advance, .slot, .anchor,
+      .in_valid(recalled_valid), .in(work), .out_valid(filled_valid), .out(filled)
+  );
   yolo_box_activate #(.BUS_BITS(WORK_BITS)) activate (
       .clk, .rst, .advance, .slot,
-      .in_valid(work_valid), .in(work), .out_valid(activated_valid), .out(activated)
+      .in_valid(filled_valid), .in(filled), .out_valid(activated_valid), .out(activated)
   );
   yolo_box_corner #(.BUS_BITS(WORK_BITS)) corner (
       .clk, .rst, .advance, .slot, .image_index, .image_size,

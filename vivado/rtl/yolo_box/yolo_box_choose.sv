@@ -1,5 +1,6 @@
-// With `slot.best_class`, leaves each cell only its greatest class byte, the first of equals. That
-// byte becomes the one element of the cell's last step, and the cell's other steps lose theirs.
+// With `slot.best_class`, leaves an interleaved cell only its greatest class logit, the first of
+// equals. If it is allowed, that logit becomes the one element of the cell's last step. The cell's
+// other steps lose theirs.
 //
 // The search runs beside yolo_box_weigh. `early` is that module's input, and `in` is its output.
 `default_nettype none
@@ -13,65 +14,71 @@ module yolo_box_choose
     input wire        advance,
     input wire slot_t slot,
 
-    input  wire           early_valid,
-    input  wire aligned_t early,
-    input  wire weighed_t in,
-    output weighed_t      out
+    input  wire            early_valid,
+    input  wire filtered_t early,
+    input  wire weighed_t  in,
+    output weighed_t       out
 );
   localparam int BYTES = BUS_BITS / 8;
+  localparam int LANES = BUS_BITS / 32;
   localparam int ROUNDS = $clog2(BYTES);
 
+  // A byte competes as its unsigned key, which is in order as the bits of a float32 too.
   typedef struct packed {
     logic present;
+    logic allowed;
     logic [ROUNDS-1:0] index;
-    logic [7:0] raw;
+    logic [31:0] value;
   } entry_t;
 
   typedef struct packed {
     logic opens;   // the step has the cell's first classes
     logic closes;  // the step has the cell's last classes
-    logic [11:ROUNDS] beat;
+    logic [11:0] class_id;
   } context_t;
 
   typedef struct packed {
     logic closes;
+    logic allowed;
     logic [11:0] class_id;
-    logic [7:0] raw;
+    logic [31:0] value;
   } best_t;
 
-  function automatic logic exceeds(logic [7:0] raw, logic [7:0] other);
-    return signed_byte(raw, slot.uint8) > signed_byte(other, slot.uint8);
-  endfunction
+  wire [7:0] to_key = {slot.int8 && !slot.uint8, 7'b0};
 
-  // A knockout with one round a step. Entry i is the winner of entries 2i and 2i + 1.
-  entry_t [2*BYTES-1:BYTES] bytes;
-  entry_t [BYTES-1:1] winners_q;
-  wire entry_t [2*BYTES-1:1] entries = {bytes, winners_q};
+  // A knockout with one round a step. Entry i is the winner of entries 2i and 2i + 1. After two
+  // rounds there is an entry for each lane, and there the float32 elements come in.
+  for (genvar i = 1; i < 2 * BYTES; i++) begin : g_match
+    entry_t winner;
 
-  always_comb begin
-    for (int i = 0; i < BYTES; i++) begin
-      bytes[BYTES+i] = '{early.count > 5'(i), ROUNDS'(i), early.data[i/4][8*(i%4)+:8]};
-    end
-  end
+    if (i >= BYTES) begin : g_byte
+      localparam int AT = i - BYTES;
+      wire [7:0] key = early.data[AT/4][8*(AT%4)+:8] ^ to_key;
 
-  always_ff @(posedge clk) begin
-    if (advance) begin
-      for (int i = 1; i < BYTES; i++) begin
-        winners_q[i] <= entries[2*i];
-        if (entries[2*i+1].present && exceeds(entries[2*i+1].raw, entries[2*i].raw)) begin
-          winners_q[i] <= entries[2*i+1];
+      assign winner = '{early.present[AT], early.allowed[AT], ROUNDS'(AT), 32'(key)};
+    end else begin : g_pair
+      wire entry_t low = g_match[2*i].winner, high = g_match[2*i+1].winner;
+      wire above = i < LANES ? outranks(high.value, low.value) : high.value[7:0] > low.value[7:0];
+      wire entry_t better = high.present && above ? high : low;
+
+      if (i / LANES == 1) begin : g_lane
+        localparam int AT = i - LANES;
+        entry_t float_q;
+
+        always_ff @(posedge clk) begin
+          if (advance) begin
+            float_q <= '{early.present[AT], early.allowed[AT], ROUNDS'(AT), early.data[AT]};
+            winner  <= slot.int8 ? better : float_q;
+          end
         end
+      end else begin : g_inner
+        always_ff @(posedge clk) if (advance) winner <= better;
       end
     end
   end
 
-  wire [11:ROUNDS] beat = early.step.at.class_id[11:ROUNDS];
-  wire has_classes = early.step.kind == OBJECTNESS || early.step.kind == CLASSES;
-  wire context_t given = '{
-          opens: early.step.kind == OBJECTNESS,
-          closes: has_classes && beat == slot.last_class[11:ROUNDS],
-          beat: beat
-      };
+  wire entry_t top = g_match[1].winner;
+  wire context_t given = '{early.step.kind == OBJECTNESS, early.closes, early.step.at.class_id};
   logic searched;
   context_t late;
   best_t best_q, best;
@@ -82,11 +89,10 @@ module yolo_box_choose
 
   always_ff @(posedge clk) begin
     if (advance && searched) begin
-      best_q.closes <= late.closes;
-      if (late.opens || exceeds(winners_q[1].raw, best_q.raw)) begin
-        best_q.class_id <= {late.beat, winners_q[1].index};
-        best_q.raw <= winners_q[1].raw;
+      if (late.opens || outranks(top.value, best_q.value)) begin
+        best_q <= '{late.closes, top.allowed, late.class_id | 12'(top.index), top.value};
       end
+      best_q.closes <= late.closes;
     end
   end
 
@@ -96,14 +102,14 @@ module yolo_box_choose
 
   always_comb begin
     out = in;
-    if (slot.best_class) begin
-      out.count = 5'(best.closes);
+    if (slot.best_class && slot.interleaved && in.step.kind != FIELDS) begin
+      out.present = mask_t'(best.closes && best.allowed);
       out.step.at.class_id = best.class_id;
-      out.data[0][7:0] = best.raw;
+      out.data[0] = best.value ^ 32'(to_key);
     end
   end
 
-  wire unused = &{1'b0, slot, early, entries[1]};
+  wire unused = &{1'b0, slot, early, top.present};
 endmodule
 
 `default_nettype wire

@@ -18,6 +18,8 @@ module yolo_box_free
     input  wire                beat_valid,
     output logic               beat_ready,
     input  wire [BUS_BITS-1:0] beat,
+    input  wire                filters,
+    input  wire [BUS_BITS-1:0] cutoffs,  // These come a clock after `beat_ready`.
 
     output logic       out_valid,
     input  wire        out_ready,
@@ -28,7 +30,7 @@ module yolo_box_free
   typedef struct packed {
     walked_t step;
     logic [BUS_BITS-1:0] keys;
-    logic [BYTES-1:0] own, next;
+    logic [BYTES-1:0] allowed, own, next;
   } walked_beat_t;
 
   // In each pair, index 0 is a buffer's input and index 1 its output.
@@ -45,28 +47,31 @@ module yolo_box_free
   distance_t distance[2];
 
   yolo_box_free_walk #(.BUS_BITS(BUS_BITS)) walk (
-      .clk, .rst, .slot, .head_start, .beat_valid, .beat_ready, .beat,
+      .clk, .rst, .slot, .head_start, .beat_valid, .beat_ready, .beat, .filters, .cutoffs,
       .kept_valid(kept_valid[0]), .kept_ready(kept_ready[0]), .kept(kept[0]),
       .out_valid(walked_valid[0]), .out_ready(walked_ready[0]),
-      .out(walked[0].step), .keys(walked[0].keys), .own(walked[0].own), .next(walked[0].next)
+      .out(walked[0].step), .keys(walked[0].keys), .allowed(walked[0].allowed),
+      .own(walked[0].own), .next(walked[0].next)
   );
   yb_fifo #(.WIDTH(BUS_BITS)) kept_fifo (
       .clk, .rst,
       .in_valid(kept_valid[0]), .in_ready(kept_ready[0]), .in(kept[0]),
       .out_valid(kept_valid[1]), .out_ready(kept_ready[1]), .out(kept[1]), .stride(1)
   );
-  yb_skid #(.WIDTH($bits(walked_beat_t))) walked_skid (
+  yb_fifo #(.WIDTH($bits(walked_beat_t))) walked_fifo (
       .clk, .rst,
       .in_valid(walked_valid[0]), .in_ready(walked_ready[0]), .in(walked[0]),
-      .out_valid(walked_valid[1]), .out_ready(walked_ready[1]), .out(walked[1])
+      .out_valid(walked_valid[1]), .out_ready(walked_ready[1]), .out(walked[1]), .stride(1)
   );
 
   logic turn_valid;
   turn_t turn;
-  logic [BYTES-1:0] lanes;
+  logic [BYTES-1:0] lanes, allowed_q;
   logic [BUS_BITS-1:0] keys_q;
 
-  always_ff @(posedge clk) if (ranked_ready[0]) keys_q <= walked[1].keys;
+  always_ff @(posedge clk) begin
+    if (ranked_ready[0]) {keys_q, allowed_q} <= {walked[1].keys, walked[1].allowed};
+  end
 
   yolo_box_free_sift #(.BUS_BITS(BUS_BITS)) sift (
       .clk, .rst, .advance(ranked_ready[0]), .slot,
@@ -76,7 +81,7 @@ module yolo_box_free
   );
   yolo_box_free_rank #(.BUS_BITS(BUS_BITS)) rank (
       .clk, .rst, .advance(ranked_ready[0]), .multi_label(slot.multi_label),
-      .in_valid(turn_valid), .in(turn), .keys(keys_q), .lanes,
+      .in_valid(turn_valid), .in(turn), .keys(keys_q), .allowed(allowed_q), .lanes,
       .out_valid(ranked_valid[0]), .out(ranked[0])
   );
   yb_skid #(.WIDTH($bits(ranked_t))) ranked_skid (

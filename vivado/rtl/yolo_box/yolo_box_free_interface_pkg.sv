@@ -25,6 +25,8 @@ package yolo_box_free_interface_pkg;
     logic [23:0] fine_ratio;  // exp(-scale of a box byte)
     logic [31:0] score_gain;  // log2(e) * scale of a class byte
     logic [7:0] score_zero;  // key of the class logit 0
+    logic [8:0] last_cutoff_row;  // the first row follows this one
+    logic [8:0] first_cutoff_row;  // the tensor's first 16 bytes meet this row
     logic [8:0] cutoff;  // least key of a class that passes; 256 passes none
     logic multi_label;  // every class that passes is a candidate, not only the best
     logic is_signed;  // elements are int8, not uint8

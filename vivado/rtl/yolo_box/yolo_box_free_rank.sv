@@ -1,5 +1,5 @@
 // Finds the greatest key of each turn, and for the best class that of all the turns of a cell. The
-// lowest of equal classes wins.
+// lowest of equal classes wins. A winner that is not `allowed` is no hit.
 `default_nettype none
 
 module yolo_box_free_rank
@@ -16,6 +16,7 @@ module yolo_box_free_rank
     input wire                   in_valid,
     input wire turn_t            in,
     input wire key_t [BYTES-1:0] keys,
+    input wire [BYTES-1:0]       allowed,
     input wire [BYTES-1:0]       lanes,
 
     output logic    out_valid,
@@ -26,6 +27,7 @@ module yolo_box_free_rank
   typedef struct packed {
     logic present;
     key_t key;
+    logic allowed;
     logic [ROUNDS-1:0] lane;
   } entrant_t;
 
@@ -33,7 +35,7 @@ module yolo_box_free_rank
   for (genvar n = 1; n < 2 * BYTES; n++) begin : g_match
     entrant_t winner;
     if (n >= BYTES) begin : g_lane
-      assign winner = '{lanes[n-BYTES], keys[n-BYTES], ROUNDS'(n - BYTES)};
+      assign winner = '{lanes[n-BYTES], keys[n-BYTES], allowed[n-BYTES], ROUNDS'(n - BYTES)};
     end else begin : g_pair
       wire entrant_t low = g_match[2*n].winner, high = g_match[2*n+1].winner;
       always_ff @(posedge clk) begin
@@ -42,7 +44,7 @@ module yolo_box_free_rank
     end
   end
 
-  logic valid, present_q;
+  logic valid, present_q, allowed_q;
   turn_t turn;
 
   yb_pipe #(.WIDTH($bits(turn_t)), .STEPS(ROUNDS)) until_ranked (
@@ -52,16 +54,17 @@ module yolo_box_free_rank
   // `out` holds the cell's best class so far.
   wire entrant_t top = g_match[1].winner;
   wire decides = multi_label || turn.progress.ends;
+  wire leads = {top.present, top.key} > {present_q, out.key};
 
   always_ff @(posedge clk) begin
     if (advance) begin
       out_valid <= valid;
       if (valid) begin
-        if ({top.present, top.key} > {present_q, out.key}) begin
-          out.key <= top.key;
+        if (leads) begin
+          {out.key, allowed_q} <= {top.key, top.allowed};
           out.class_id <= turn.first_class + 12'(top.lane);
         end
-        out.hit <= decides && (present_q || top.present);
+        out.hit <= decides && (present_q || top.present) && (leads ? top.allowed : allowed_q);
         out.progress <= turn.progress;
         present_q <= !decides && (present_q || top.present);
       end

@@ -1,9 +1,9 @@
 // Cuts the beats at the ends of cells, so that a step holds bytes of two cells at most, and
-// compares the class bytes with the cut-off. Beats with box bytes also leave through `kept`.
+// compares the class bytes with the cut-offs. Beats with box bytes also leave through `kept`.
 `default_nettype none
 
 module yolo_box_free_walk
-  import yolo_box_free_interface_pkg::*, yolo_box_free_pkg::*;
+  import yolo_box_pkg::reaches, yolo_box_free_interface_pkg::*, yolo_box_free_pkg::*;
 #(
     parameter  int BUS_BITS = 128,
     localparam int BYTES = BUS_BITS / 8
@@ -18,6 +18,8 @@ module yolo_box_free_walk
     input  wire                   beat_valid,
     output logic                  beat_ready,
     input  wire key_t [BYTES-1:0] beat,
+    input  wire                   filters,
+    input  wire key_t [BYTES-1:0] cutoffs,  // These come a clock after `beat_ready`.
 
     output logic             kept_valid,
     input  wire              kept_ready,
@@ -27,8 +29,9 @@ module yolo_box_free_walk
     input  wire              out_ready,
     output walked_t          out,
     output key_t [BYTES-1:0] keys,
-    output logic [BYTES-1:0] own,   // These classes of the cell pass,
-    output logic [BYTES-1:0] next   // and these of the cell after it.
+    output logic [BYTES-1:0] allowed,  // These keys reach their bytes of `cutoffs`.
+    output logic [BYTES-1:0] own,      // These classes of the cell pass,
+    output logic [BYTES-1:0] next      // and these of the cell after it.
 );
   localparam int LANE_BITS = $clog2(BYTES);
 
@@ -166,10 +169,18 @@ module yolo_box_free_walk
   // The passing lanes are counted, so that the next stage knows each step's turns beforehand.
   localparam int COUNT_STEPS = 4;
 
-  lanes_t own_passing_q, next_passing_q;
+  lanes_t allowed_d, passing, own_passing_q, next_passing_q;
   logic [BYTES/4-1:0][2:0] own_fours_q, next_fours_q;
   logic [4:0] own_count, next_count, own_count_q, next_count_q;
   logic counted_valid;
+
+  // A class that is not allowed may still be its cell's best, and then the cell has no candidate.
+  always_comb begin
+    for (int lane = 0; lane < BYTES; lane++) begin
+      allowed_d[lane] = !filters || reaches(kept[lane], cutoffs[lane]);
+      passing[lane] = 9'(kept[lane]) >= slot.cutoff && (allowed_d[lane] || !slot.multi_label);
+    end
+  end
 
   always_comb begin
     {own_count, next_count} = '0;
@@ -187,10 +198,7 @@ module yolo_box_free_walk
 
   always_ff @(posedge clk) begin
     if (advance) begin
-      for (int lane = 0; lane < BYTES; lane++) begin
-        own_passing_q[lane]  <= own_joined_q[lane] && 9'(kept[lane]) >= slot.cutoff;
-        next_passing_q[lane] <= next_joined_q[lane] && 9'(kept[lane]) >= slot.cutoff;
-      end
+      {own_passing_q, next_passing_q} <= {own_joined_q & passing, next_joined_q & passing};
       for (int four = 0; four < BYTES / 4; four++) begin
         own_fours_q[four]  <= count_of_four(own_passing_q[4*four+:4]);
         next_fours_q[four] <= count_of_four(next_passing_q[4*four+:4]);
@@ -210,11 +218,11 @@ module yolo_box_free_walk
   );
 
   // These are kept as flip-flops, since a shift register would take a LUT for each bit.
-  (* keep = "true" *) logic [COUNT_STEPS-1:0][BUS_BITS-1:0] keys_q;
+  (* keep = "true" *) logic [COUNT_STEPS-1:0][BUS_BITS+BYTES-1:0] keys_q;
 
-  always_ff @(posedge clk) if (advance) keys_q <= {keys_q[COUNT_STEPS-2:0], kept};
+  always_ff @(posedge clk) if (advance) keys_q <= {keys_q[COUNT_STEPS-2:0], allowed_d, kept};
 
-  assign keys = keys_q[COUNT_STEPS-1];
+  assign {allowed, keys} = keys_q[COUNT_STEPS-1];
 
   assign out = '{last_own_turn_q, last_turn_q, counted.first_class, counted.progress};
   assign out_valid = counted_valid && kept_ready;

@@ -9,29 +9,25 @@ module yolo_box_halve
     input wire rst,
     input wire advance,
 
-    input  wire          in_valid,
-    output logic         in_ready,
-    input  wire filled_t in,
-    output logic         out_valid,
-    output filled_t      out
+    input  wire            in_valid,
+    output logic           in_ready,
+    input  wire recalled_t in,
+    output recalled_t      out        // It is valid with `in`.
 );
   logic part_q;
 
   assign in_ready = advance && (part_q || !in_valid);
 
   always_ff @(posedge clk) begin
-    if (advance) begin
-      part_q <= in_valid && !part_q;
-      {out_valid, out} <= {in_valid, in};
-      out.op.part <= part_q;
-      if (part_q) begin
-        out.op.live[1:0] <= in.op.live[3:2];
-        out.raw[1:0] <= in.raw[3:2];
-        out.addend[1:0] <= in.addend[3:2];
-        out.nan[1:0] <= in.nan[3:2];
-      end
-    end
-    if (rst) {part_q, out_valid} <= '0;
+    if (advance) part_q <= in_valid && !part_q;
+    if (rst) part_q <= 1'b0;
+  end
+
+  // An interleaved cell has one confidence, so its lanes need no other.
+  always_comb begin
+    out = in;
+    out.op.part = part_q;
+    if (part_q) {out.op.live[1:0], out.classes[1:0]} = {in.op.live[3:2], in.classes[3:2]};
   end
 endmodule
 

@@ -2,8 +2,8 @@
 package yolo_box_interface_pkg;
   // No one module needs every constant.
   // verilator lint_off UNUSEDPARAM
-  localparam int INTERFACE_VERSION = 2;
-  localparam int ADDRESS_BITS = 14;
+  localparam int INTERFACE_VERSION = 3;
+  localparam int ADDRESS_BITS = 15;
   localparam int PLANE_CELLS = 8192;
   localparam int SLOTS = 16;
   localparam int SLOT_WORDS = 16;
@@ -28,6 +28,11 @@ package yolo_box_interface_pkg;
   localparam int KEY_ROUNDING = 122879;
   localparam int GOES_ON_BIT = 1;
   localparam int FIRST_HEAD_BIT = 4;
+  localparam int FILTERS_BIT = 2;
+  localparam int CUTOFF_ROW_BITS = 9;
+  localparam int CUTOFF_ROW_BYTES = 16;
+  localparam int CUTOFF_BYTES = 8192;
+  localparam int CLOSED = 255;
   localparam int SOFTPLUS_SHIFT = 12;
   localparam int SOFTPLUS_END = 21;
   localparam int SOFTPLUS_SLOPE_BITS = 11;
@@ -45,12 +50,13 @@ package yolo_box_interface_pkg;
   localparam int ANCHORS_X_OFFSET = 'h1000;
   localparam int ANCHORS_Y_OFFSET = 'h2000;
   localparam int CLASS_THRESHOLDS_OFFSET = 'h3000;
+  localparam int CLASS_CUTOFFS_OFFSET = 'h4000;
   // verilator lint_on UNUSEDPARAM
 
   typedef struct packed {
     logic [25:0] last_byte;  // the tensor's bytes - 1
     logic linear_xy;  // a centre's byte is an offset, not a logit; reach is that of 256 steps
-    logic best_class;  // only a cell's greatest class byte can pass; for interleaved bytes
+    logic best_class;  // only a cell's greatest class logit can pass
     logic signed [7:0] zero_point;  // the int8 that stands for 0
     logic uint8;  // bytes are unsigned, and each is read as the int8 that is 128 less
     logic signed [24:0] reach_y;  // the same for y

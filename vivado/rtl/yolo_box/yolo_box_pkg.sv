@@ -67,7 +67,7 @@ package yolo_box_pkg;
   } location_t;
 
   typedef enum logic [2:0] {
-    IOU,         // one IoU logit; up to a beat of them from an NCHW plane, until `mark`
+    IOU,         // one IoU logit; up to a beat of them from an NCHW plane, until `retain`
     FIELDS,      // up to a beat of tx, ty, tw or th
     OBJECTNESS,  // the same for objectness; when interleaved, also the cell's first classes
     CLASSES,     // up to a beat of class logits
@@ -117,14 +117,25 @@ package yolo_box_pkg;
   } aligned_t;
 
   typedef struct packed {
-    aligned_t aligned;
-    mask_t marks;  // the cells of an objectness plane that must be weighed
-    beat_t ious;  // of the same cells
-  } marked_t;
+    step_t step;
+    logic closes;  // the step has the last class
+    mask_t present;  // the class logits, or the cells of an objectness plane, that matter
+    mask_t allowed;  // the class logits that reach their keys in `class_cutoffs`
+    logic [LEAD_BYTES-1:0][7:0] lead;
+    beat_t data;
+  } filtered_t;
+
+  typedef struct packed {
+    filtered_t filtered;
+    logic splits;  // each cell that is present needs a step of its own
+    beat_t ious;  // of the cells of an objectness plane
+    mask_t improves;  // the cells whose best class is the step's own
+    logic [4*MOST_LANES-1:0][11:0] class_ids;  // the best classes of the others, by cell_id
+  } retained_t;
 
   typedef struct packed {
     step_t step;
-    logic [4:0] count;
+    mask_t present;
     logic [3:0][7:0] fields;  // an interleaved int8 cell's tx, ty, tw and th
     beat_t data;
     confidence_t confidence;  // of the latest cell
@@ -203,6 +214,31 @@ package yolo_box_pkg;
     logic holds = 1'b1;
     for (int i = 0; i < bits; i++) if (value[i] != least[i]) holds = value[i] != (i == bits - 1);
     return holds;
+  endfunction
+
+  // Says whether an unsigned key reaches its byte of `class_cutoffs`.
+  function automatic logic reaches(logic [7:0] key, logic [7:0] cutoff);
+    return at_least(16'(key), 16'(cutoff), 9) && cutoff != 8'(CLOSED);
+  endfunction
+
+  // Returns a float32 in whole eighths, saturated to a byte. `upper` is its upper half.
+  function automatic logic [7:0] float_key(logic [15:0] upper);
+    logic [6:0] eighths;
+    if (upper[14:7] > 130) eighths = '1;
+    else if (upper[14:7] < 124) eighths = '0;
+    else eighths = 7'({1'b1, upper[6:0]} >> 3'(8'd131 - upper[14:7]));
+    return {upper[15], eighths ^ {7{upper[15]}}};
+  endfunction
+
+  // With this sign, a float32 has the same score, both zeros are equal, and a NaN is below all else.
+  function automatic logic ranking_sign(logic [31:0] raw);
+    return raw[22:0] != '0 ? raw[31] || raw[30:23] == '1 : raw[31] && raw[30:23] != '0;
+  endfunction
+
+  // Says whether one number in sign and magnitude is above another.
+  function automatic logic outranks(logic [31:0] ours, logic [31:0] theirs);
+    return ours[31] != theirs[31] ? theirs[31]
+        : ({ours[30:0], ours[31]} > {theirs[30:0], 1'b0}) != ours[31];
   endfunction
 
   // Returns the elements that, as objectness logits, may be those of live cells. A float32 is

@@ -15,6 +15,7 @@ module yolo_box_sequence
     input  wire  [  $clog2(SLOTS):0] slot_count,
     input  wire  [$clog2(SLOTS)-1:0] first_head,
 
+    output logic                                loads,
     output logic [$clog2(SLOTS*SLOT_WORDS)-1:0] word_index,
     input  wire  [                        31:0] word,
 
@@ -45,6 +46,7 @@ module yolo_box_sequence
 
   wire loads_last_word = arrives_q && state_q == RUN;
 
+  assign loads = state_q == LOAD;
   assign word_index = {slot_index, word_q};
   assign close = state_q == CLOSE;
 
@@ -55,7 +57,7 @@ module yolo_box_sequence
   assign head_start = loaded_q[SETTLE_STEPS];
 
   always_ff @(posedge clk) begin
-    arrives_q <= state_q == LOAD;
+    arrives_q <= loads;
     if (arrives_q) slot_bits <= {word, slot_bits[32*SLOT_WORDS-1:32]};
     last_head <= heads_q == 1;
     finish <= close && closed;

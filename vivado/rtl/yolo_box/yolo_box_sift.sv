@@ -27,15 +27,6 @@ module yolo_box_sift
   localparam int TO_TOTAL = TO_MASK + 2;
   localparam int STEPS = TO_TOTAL + 1;
 
-  // Returns a float32 in whole eighths, saturated to a byte. `upper` is its upper half.
-  function automatic logic [7:0] float_key(logic [15:0] upper);
-    logic [6:0] eighths;
-    if (upper[14:7] > 130) eighths = '1;
-    else if (upper[14:7] < 124) eighths = '0;
-    else eighths = 7'({1'b1, upper[6:0]} >> 3'(8'd131 - upper[14:7]));
-    return {upper[15], eighths ^ {7{upper[15]}}};
-  endfunction
-
   cutoff_t [BYTES-1:0] stored;
 
   if (COMPACT) begin : g_no_plane
@@ -72,7 +63,7 @@ module yolo_box_sift
         keys_q[i] <= signed_byte(in.data[i/4][8*(i%4)+:8], slot.uint8);
       end
       for (int i = 0; i < LANES; i++) if (!slot.int8) keys_q[i] <= float_key(in.data[i][31:16]);
-      present_q <= in.step.kind == FIELDS ? '0 : ~({BYTES{1'b1}} << in.count);
+      present_q <= in.present[BYTES-1:0];
       quarter_q <= in.step.at.cell_id[OFFSET_BITS-1-:2];
       cutoff_q <= in.cutoff;
 
@@ -123,7 +114,7 @@ module yolo_box_sift
       .clk, .advance, .in(passed_q), .out(mask)
   );
 
-  wire unused = &{1'b0, slot, late.count, late.cutoff};
+  wire unused = &{1'b0, slot, late.present, late.cutoff};
 
   assign out_valid = counted && wanted_q;
   assign out = '{

@@ -11,7 +11,7 @@ module yolo_box_weigh
     input wire slot_t slot,
 
     input  wire            in_valid,
-    input  wire aligned_t  in,
+    input  wire filtered_t in,
     output logic           out_valid,
     output weighed_t       out
 );
@@ -27,17 +27,17 @@ module yolo_box_weigh
     logic [LOG_BITS-2:0] cost;
   } term_t;
 
-  aligned_t late;
+  filtered_t late;
   confidence_t held_confidence_q;
   cutoff_t held_cutoff_q;
 
-  yb_pipe #(.WIDTH($bits(aligned_t)), .STEPS(WEIGH_STEPS)) past (
+  yb_pipe #(.WIDTH($bits(filtered_t)), .STEPS(WEIGH_STEPS)) past (
       .clk, .rst, .advance, .in_valid, .in, .out_valid, .out(late)
   );
 
   assign out = '{
           step: late.step,
-          count: late.count,
+          present: late.present,
           fields: late.lead[3:0],
           data: late.data,
           confidence: held_confidence_q,
@@ -131,7 +131,8 @@ module yolo_box_weigh
   logic signed [KEY_SHIFT+8:0] rounding_q;
   logic open;
 
-  wire unused = &{1'b0, slot, late.lead[4], steps, slack_q[BOUND_SHIFT-1:0]};
+  wire unused = &{1'b0, slot, late.closes, late.allowed, late.lead[4], steps};
+  wire unused_slack = &{1'b0, slack_q[BOUND_SHIFT-1:0]};
 
   yb_delay #(.WIDTH($bits(confidence_t)), .STEPS(TO_CUTOFF - CONFIDENCE_STEPS)) until_cutoff (
       .clk, .advance, .in(confidence_q), .out(late_confidence)
