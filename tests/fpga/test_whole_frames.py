@@ -171,6 +171,30 @@ def test_heads_that_lie_apart_and_overflow_the_chip(place, kernel):
     assert rows == run(post, tensors)[0]
 
 
+@pytest.mark.parametrize(
+    ("side", "anchors", "iou_aware", "on_cpu"),
+    [(76, 3, True, 0), (100, 3, False, 0), (100, 7, False, 0), (100, 8, False, 1)],
+)
+def test_tiles_keep_their_order_of_ties(side, anchors, iou_aware, on_cpu, place):
+    """All scores are equal, so the rows' order decides which boxes stay."""
+    rng, tensors = np.random.default_rng(side), []
+    for grid in (side // 2, side):
+        fields = np.zeros((anchors, 7, grid, grid), np.int8)
+        fields[:, 4] = np.where(rng.random(fields[:, 4].shape) < 0.02, 40, -100)
+        ious = np.full((anchors * iou_aware, grid, grid), 40, np.int8)
+        tensors.append(np.concatenate([ious, fields.reshape(-1, grid, grid)])[None])
+    heads = [yb.Head([40, 40] * anchors, stride, input_scale=SCALE) for stride in (16, 8)]
+    options = {"iou_aware": iou_aware, "keep_top_k": -1, "nms_top_k": -1, "classes": [1]}
+    ours, theirs = (yb.Postprocessor(heads, 2, place=at, **options) for at in (place, "cpu"))
+    (expected,) = run(theirs, tensors)[0]
+    for given in (tensors, held(ours, tensors)):
+        (rows,), p, steps = run(ours, given)
+        np.testing.assert_allclose(rows, expected, atol=0.01)
+        assert (p.cpu_finished, steps["select"]) == (on_cpu, "cpu" if on_cpu else "sim")
+        assert on_cpu or p.bytes_out <= 32 * len(rows) + 256
+    assert "a job for each tile" in ours.describe()
+
+
 def test_anchor_free_heads_beyond_one_transfer():
     place, tensors = yb.attach(rig.load(rig.new_device(dma_length_bits=14))), noise(V8)
     post = make("yolov8", place)

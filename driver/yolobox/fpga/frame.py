@@ -124,11 +124,11 @@ class FpgaFrame:
         source, in_place = _source(plan, tensors, room, bool(spec.levels))
         if source is None and spec.levels:
             return self._on_cpu(tensors, sizes, f"a job can have {room:,} bytes, and needs more")
-        if source is None and plan.selects and (spans := _spans(plan, tensors)):
-            return self._head_by_head(plan, spans, sizes, room)
+        if source is None and plan.selects and _fit_jobs(plan, tensors, room):
+            return self._piece_by_piece(plan, tensors, sizes, room)
         if source is None:
             found = self.candidates(tensors, spec.decode_sizes(sizes), room)
-            if plan.slots:
+            if plan.selects or plan.is_one_job:
                 why = "the tensors lie apart, or do not fit one transfer"
                 decode = Step("decode", str(self._place), f"several jobs, since {why}")
                 self._detour = [decode, Step("select", "cpu", SEVERAL_JOBS)]
@@ -147,19 +147,21 @@ class FpgaFrame:
             self._repeats.put(tensors, repeat, kernel.shortcut(job, reader, repeat.sizes))
         return rows
 
-    def _head_by_head(self, plan: Plan, spans: list[Span], sizes: Array, room: int) -> list[Rows]:
-        """The rows of heads that lie apart. The chip keeps the candidates from job to job."""
-        kernel, (writes, reader) = plan.kernel, plan.for_photos(sizes)
+    def _piece_by_piece(
+        self, plan: Plan, tensors: Sequence[Array], sizes: Array, room: int
+    ) -> list[Rows]:
+        """The rows from a job for each head or tile. The chip keeps the candidates meanwhile."""
+        kernel, (writes, reader), count = plan.kernel, plan.for_photos(sizes), len(plan.pieces)
         self._detour = plan.steps(str(self._place), "a job for each head, since they lie apart")
 
-        def job(head: int) -> Job:
-            selects = selects_word(head, len(spans)) | plan.mode
-            return kernel.record_job(
-                plan.slots[head : head + 1], writes, spans[head], room, selects
-            )
+        def job(number: int) -> Job:
+            index, piece = plan.pieces[number]
+            source = tiling.source(kernel, tensors[index], self._spec.heads[index], piece, True)
+            selects = selects_word(number, count) | plan.mode
+            return kernel.record_job(plan.slots[number : number + 1], writes, source, room, selects)
 
-        spilled = b"".join(kernel.run(job(head)) for head in range(len(spans) - 1))
-        rows: list[Rows] = kernel.run(job(len(spans) - 1), records.after(spilled, reader))
+        spilled = b"".join(kernel.run(job(number)) for number in range(count - 1))
+        rows: list[Rows] = kernel.run(job(count - 1), records.after(spilled, reader))
         return rows
 
     def _tile_by_tile(
@@ -178,11 +180,14 @@ class FpgaFrame:
                 )
 
 
-def _spans(plan: Plan, tensors: Sequence[Array]) -> list[Span] | None:
-    """The span of each tensor, if the kernel can read them all where they lie."""
+def _fit_jobs(plan: Plan, tensors: Sequence[Array], room: int) -> bool:
+    """Whether each piece fits one transfer where it lies, or else a buffer of `room` bytes."""
     kernel = plan.kernel
-    spans = [x for x in map(kernel.locate, tensors) if x and x.nbytes <= kernel.max_transfer]
-    return spans if len(spans) == len(tensors) and not plan.rearranged else None
+    return all(
+        piece.spec.nbytes
+        <= (kernel.max_transfer if piece.is_slice and kernel.locate(tensors[index]) else room)
+        for index, piece in plan.pieces
+    )
 
 
 def _source(
@@ -192,7 +197,7 @@ def _source(
 
     Tensors that lie apart on the device are copied together only if they can go `only_whole`.
     """
-    if not plan.slots:
+    if not plan.is_one_job:
         return None, False
     kernel = plan.kernel
     offsets, nbytes = head_offsets([x.nbytes for x in tensors], kernel.bus_bytes)

@@ -18,7 +18,7 @@ from ..hw.yolo_box import (
     size_writes,
     threshold_writes,
 )
-from ..spec import Array, HeadSpec
+from ..spec import Array
 from ..spec.codings import GridOffsets
 from ..spec.frame import FrameSpec
 from . import records, tiling
@@ -46,8 +46,10 @@ class Plan:
         self.rearranged = {index: pair for index, pair in pairs if pair[0] is not pair[1]}
         self.first_rows = _first_rows(spec)
         self.decode_obstacle = _decode_obstacle(kernel, spec)
-        # These are the settings of the frame as one job. There are none if it cannot be one.
-        self.slots = () if self.decode_obstacle else _slots(kernel, spec, sent)
+        # Each piece of the anchored heads has a slot. There are none if the slots are too few.
+        self.pieces = [] if self.decode_obstacle else _pieces(kernel, spec)
+        self.slots = () if self.decode_obstacle else _slots(kernel, spec, self.pieces)
+        self.is_one_job = bool(self.slots) and len(self.pieces) == len(spec.heads)
         self.select_obstacle = self.decode_obstacle or self._select_obstacle()
         self.selects = not self.select_obstacle
         filters = bool(self.slots) and kernel.is_current
@@ -67,7 +69,7 @@ class Plan:
                 selection = select_settings.selection_settings(spec, *sizes[0].tolist())
                 writes += selection_writes(selection)
                 writes += threshold_writes(class_filter.thresholds(spec))
-            reader = records.reader(spec, self.first_rows, sizes, self.selects)
+            reader = records.reader(spec, self._slot_rows(), sizes, self.selects)
             self._photos[key] = tuple(writes), reader
         return self._photos[key]
 
@@ -79,9 +81,19 @@ class Plan:
         limit = f"up to {CANDIDATES:,} candidates an image; the CPU selects among more"
         return [
             *[rearrange] * bool(self.rearranged),
-            Step("decode", place, job if self.slots else tiles),
+            Step("decode", place, job if self.is_one_job else tiles),
             Step("select", place if self.selects else "cpu", self.select_obstacle or limit),
         ]
+
+    def _slot_rows(self) -> Array:
+        """`first_rows` for each slot."""
+        if not self.pieces:
+            return self.first_rows
+        table: Array = self.first_rows[[index for index, _ in self.pieces]]
+        for row, (index, piece) in zip(table, self.pieces, strict=True):
+            head, (_, anchors, rows, cols) = self._spec.heads[index], piece.tile
+            row[0] += anchors.start * head.cells + rows.start * head.cols + cols.start
+        return table
 
     def _select_obstacle(self) -> str | None:
         spec = self._spec
@@ -91,7 +103,7 @@ class Plan:
             return why
         if spec.images > 1:
             return "a batch that is read in place is one job, and the chip selects in one image"
-        return None if self.slots else SEVERAL_JOBS
+        return None if self.slots else f"the frame has over {SLOTS} heads and tiles"
 
 
 def on_cpu(why: str) -> list[Step]:
@@ -117,19 +129,31 @@ def _has_grid_offsets(spec: FrameSpec) -> bool:
     return isinstance(spec.levels[0].coding, GridOffsets)
 
 
-def _slots(kernel: YoloBox, spec: FrameSpec, sent: list[HeadSpec]) -> Slots:
+def _pieces(kernel: YoloBox, spec: FrameSpec) -> list[tuple[int, tiling.Piece]]:
+    """Each piece, with the index of its tensor. The chip ranks equal scores in their order."""
+    pieces = [
+        (index, piece)
+        for index, head in enumerate(spec.heads)
+        for piece in tiling.in_row_order(kernel, head)
+    ]
+    return pieces if len(pieces) <= SLOTS else []
+
+
+def _slots(kernel: YoloBox, spec: FrameSpec, pieces: list[tuple[int, tiling.Piece]]) -> Slots:
     if spec.levels and spec.images > 1:
         return ()
     if spec.levels and _has_grid_offsets(spec):
         return tuple(grid_offsets.slots(spec))
     if spec.levels:
         return tuple(free_settings.slots(spec))
-    if len(sent) > SLOTS or not all(map(tiling.fits_chip, sent)):
-        return ()
     wanted = spec.selection
     # Below a threshold of 0 the zeros of a dead cell pass, and their best class is the first.
     best = kernel.is_current and not wanted.multi_label and wanted.score_threshold >= 0
-    return tuple(head_settings(head, wanted.score_threshold, None, best) for head in sent)
+    sent = [tiling.on_chip(kernel, head) for head in spec.heads]
+    return tuple(
+        head_settings(sent[index], wanted.score_threshold, piece.tile, best)
+        for index, piece in pieces
+    )
 
 
 def _first_rows(spec: FrameSpec) -> Array:

@@ -63,11 +63,7 @@ def sources(
     """Each tile of a head, and where the DMA finds it. A span lasts until the next is asked for."""
     whole = cut(kernel, x, spec, room, dense)
     for piece in whole.pieces:
-        if piece.is_slice:
-            yield piece.tile, whole.locate(kernel, x, piece) or kernel.source.fill(x[piece.images])
-        else:
-            fill = functools.partial(copy_tile, x, spec, piece.tile, piece.spec)
-            yield piece.tile, kernel.source.write(piece.spec.nbytes, fill)
+        yield piece.tile, source(kernel, x, spec, piece, whole.in_place)
 
 
 def cut(kernel: YoloBox, x: Array, spec: HeadSpec, room: int, dense: bool) -> Cut:
@@ -102,15 +98,30 @@ def _cut(
             return needed <= max_transfer
         return needed <= (room if piece.images == 1 else batch_room)
 
-    def piece_of(tile: Tile) -> Piece:
-        own = part(sent, tile)
-        is_slice = sent == spec and own.shape[1:] == spec.shape[1:]
-        return Piece(tile, own, slices(tile)[0], is_slice)
-
     found = tiles(sent, fits_memory)
     if dense and not in_place and len(found) > 1:
         found = [*_split(sent, found[0], 1), *found[1:-1], *_split(sent, found[-1], -1)]
-    return Cut(spec, sent, in_place, tuple(map(piece_of, found)))
+    return Cut(spec, sent, in_place, tuple(_piece(spec, sent, tile) for tile in found))
+
+
+def in_row_order(kernel: YoloBox, spec: HeadSpec) -> list[Piece]:
+    """The pieces of a head that the chip holds. Each one's boxes follow those of the one before."""
+    sent = on_chip(kernel, spec)
+    return [_piece(spec, sent, tile) for tile in tiles(sent, lambda piece: True, nested=True)]
+
+
+def source(kernel: YoloBox, x: Array, spec: HeadSpec, piece: Piece, in_place: bool) -> Span:
+    """Where the DMA finds a piece. A copy lasts until the next one is made."""
+    if piece.is_slice:
+        own = x[piece.images]
+        return (kernel.locate(own) if in_place else None) or kernel.source.fill(own)
+    fill = functools.partial(copy_tile, x, spec, piece.tile, piece.spec)
+    return kernel.source.write(piece.spec.nbytes, fill)
+
+
+def _piece(spec: HeadSpec, sent: HeadSpec, tile: Tile) -> Piece:
+    own = part(sent, tile)
+    return Piece(tile, own, slices(tile)[0], sent == spec and own.shape[1:] == spec.shape[1:])
 
 
 def _split(spec: HeadSpec, tile: Tile, at: int) -> list[Tile]:
@@ -140,8 +151,13 @@ def fits_chip(spec: HeadSpec) -> bool:
     return planes * (spec.cells + -spec.cells % 4) <= PLANE_CELLS  # A plane begins a new beat.
 
 
-def tiles(spec: HeadSpec, fits_memory: Callable[[HeadSpec], bool]) -> list[Tile]:
-    """Tiles that cover a head. Whole images are kept together where they fit."""
+def tiles(
+    spec: HeadSpec, fits_memory: Callable[[HeadSpec], bool], nested: bool = False
+) -> list[Tile]:
+    """Tiles that cover a head. Whole images are kept together where they fit.
+
+    A `nested` tile has several anchors only if it has all their rows, and so on.
+    """
 
     def fits(extent: list[int]) -> bool:
         piece = part(spec, Tile(*map(range, extent)))
@@ -162,6 +178,8 @@ def tiles(spec: HeadSpec, fits_memory: Callable[[HeadSpec], bool]) -> list[Tile]
         raise DeviceError("the DMA's length limit, or the free contiguous memory, holds no cell")
     for axis in [0] if whole_images else reversed(range(len(extent))):
         extent[axis] = longest(axis)
+        if nested and extent[axis] < whole[axis]:
+            break
     cuts = (
         [range(start, min(start + step, size)) for start in range(0, size, step)]
         for size, step in zip(whole, extent, strict=True)
