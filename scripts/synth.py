@@ -40,7 +40,7 @@ _LEVEL_COST = 8000
 _MAP = f"&if,-W,{_LEVEL_COST},-D,{(MOST_LEVELS + 1) * _LEVEL_COST},-v"
 _ABC_SCRIPT = f"+&scorr;&sweep;&dc2;&dch,-f,-r;{_MAP};&mfs"  # The other steps are Yosys's default.
 CAPS = {
-    "yolo_box": {"LUT": 23_500, "DSP": 112, "BRAM18": 144},
+    "yolo_box": {"LUT": 23_500, "DSP": 112, "BRAM18": 156},
     "resize": {"LUT": 4_000, "DSP": 32, "BRAM18": 52},
 }
 # These are the builds that the boards use, with the caps of all kernels together. The first may

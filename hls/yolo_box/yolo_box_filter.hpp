@@ -63,7 +63,8 @@ steps:
     const bool has_cells = kind == OBJECTNESS && in_planes(slot);
     const bool has_classes = kind == CLASSES || (kind == OBJECTNESS && !has_cells);
     const bool closes = has_classes && now.step.at.class_id == closing_class;
-    next = {now.step, kind == LAST_STEP, now.step.at.cell_id == 0, closes, 0, 0, now.lead, now.data};
+    const bool begins_plane = now.step.at.cell_id == 0;
+    next = {now.step, kind == LAST_STEP, begins_plane, closes, 0, 0, now.lead, now.data};
   elements:
     for (int i = 0; i < BYTES; i++) {
 #pragma HLS UNROLL

@@ -137,7 +137,7 @@ inline ap_int<8> element_key(Beat data, int index, const Slot& slot) {
                                      : signed_byte(byte_of(data, index), slot.uint8);
 }
 
-// With this sign, a float32 has the same score, both zeros are equal, and a NaN is below all else.
+// With this sign, a float32 keeps its score, both zeros are equal, and a NaN is below all else.
 inline bool ranking_sign(Word raw) {
 #pragma HLS INLINE
   const ap_uint<31> magnitude = raw;

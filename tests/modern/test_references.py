@@ -25,7 +25,7 @@ class Case:
             self.size = file["img_size"]
         self.runs = json.loads((SHARED / f"modern/{name}.ref.json").read_text())["runs"]
 
-    def post(self, run, place):
+    def post(self, run, place, **options):
         family = self.params["family"].removeprefix("export-")
         export = family != self.params["family"]
         return yb.Postprocessor.from_preset(
@@ -39,6 +39,7 @@ class Case:
             **({} if run["iou"] is None else {"nms_threshold": run["iou"]}),
             **({"letterbox": True} if family == "v5" else {}),
             place=place,
+            **options,
         )
 
 

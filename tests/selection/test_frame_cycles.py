@@ -20,13 +20,17 @@ every_build = pytest.mark.parametrize(
 )
 
 
+def cycle_rule(tensors, candidates, place):
+    """The cycles that a frame may take. `tensors` are its box and class tensors, channels last."""
+    limit = sum(max(x.nbytes / BUS_BYTES[place], x[..., 0].size) for x in tensors)
+    return 1.10 * limit + 300 * len(tensors) + 500 + 48 * candidates
+
+
 def run_by_the_rules(post, tensors, size, candidates, place, counted=None):
-    """The detections of a frame. `counted` are its box and class tensors, channels last."""
+    """The detections of a frame. `counted` are the tensors for `cycle_rule`, if not all."""
     with yb.profile() as p:
         (found,) = post(tensors, size)
-    counted = counted or tensors
-    limit = sum(max(x.nbytes / BUS_BYTES[place], x[..., 0].size) for x in counted)
-    most = 1.10 * limit + 300 * len(counted) + 500 + 48 * candidates
+    most = cycle_rule(counted or tensors, candidates, place)
     print(f"{candidates} candidates, {len(found)} rows: {p.cycles:,} of {most:,.0f} cycles")
     assert p.cpu_finished == 0
     assert p.bytes_out <= 48 * len(found) + 256
@@ -170,17 +174,62 @@ def test_yolov8_at_640_takes_under_88_000_cycles():
     assert p.cycles <= 88_000
 
 
+def near_copies():
+    """Each cell has 64 boxes that differ by hundredths of a pixel, and all of them stay."""
+    x = np.zeros((1, 4, 8, 64, 6), np.float32)
+    x[..., 4:] = 5
+    head = yb.Head([side for n in range(64) for side in (20 + n / 250, 20)], 8)
+    options = {"nms_threshold": 0.9999, "nms_top_k": -1, "keep_top_k": -1, "clip_bbox": False}
+    return head, 1, x.reshape(1, 4, 8, -1), options, CANDIDATES
+
+
+def constant_head(classes, anchors, objectness, logit, dtype=np.int8):
+    x = np.full((1, 40, 40, anchors, 5 + classes), logit, dtype)
+    x[..., 4] = objectness
+    head = yb.Head([9, 9] * anchors, 8, input_scale=SCALE if dtype is np.int8 else None)
+    return head, classes, x.reshape(1, 40, 40, -1), {}, 0
+
+
+BEYOND = {
+    "scores that equal the threshold": (lambda: constant_head(80, 3, 0, 0), 26.6),
+    "live cells with no candidate": (lambda: constant_head(1, 3, 60, -100), 1.8),
+    "64 anchors": (lambda: constant_head(3, 64, -100, -100), 1.8),
+    "near copies": (near_copies, 1.2),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", BEYOND)
+def test_the_inputs_that_break_the_cycle_rule(name):
+    """docs/selection.md lists these, with how many times the rule's cycles each takes."""
+    make, factor = BEYOND[name]
+    head, classes, x, options, candidates = make()
+    post = yb.Postprocessor([head], classes, data_format="NHWC", place="sim:kv260", **options)
+    with yb.profile() as p:
+        (found,) = post([x], (320, 320))
+    most = cycle_rule([x], candidates, "sim:kv260")
+    print(f"{name}: {p.cycles / most:.2f} times the rule")
+    assert (len(found), p.cpu_finished) == (candidates, 0)
+    assert p.cycles / most == pytest.approx(factor, rel=0.05)
+
+
 @pytest.mark.slow
 @every_build
 @pytest.mark.parametrize("name", [n for n in CASES if "obb" not in n and "export" not in n])
 def test_trained_networks(name, place):
+    """Beside the recorded runs, the last class is wanted alone, at a low threshold."""
     case = Case(name)
     described = case.params["tensors"]
     parts = [{part for part, _ in each["parts"]} for each in described]
     if {"obj"} in parts:
         pytest.skip("the CPU decodes a level that is split in three")
     counted = [x for x, own in zip(case.tensors, parts, strict=True) if own & {"box", "cls"}]
-    for run in case.runs:
+    runs = list(case.runs)
+    for multi_label in (False, True):
+        one = {"conf": 0.001, "classes": [case.params["class_num"] - 1], "multi_label": multi_label}
+        unselected = case.post({**runs[0], **one, "max_det": -1}, "cpu", nms="none")
+        runs += [{**runs[0], **one, "candidates": len(unselected(case.tensors, case.size)[0])}]
+    for run in runs:
         if run["candidates"] <= CANDIDATES:
             post = case.post(run, place)
             run_by_the_rules(post, case.tensors, case.size, run["candidates"], place, counted)

@@ -28,6 +28,8 @@ from .yolo_box import YoloBox
 
 _log = logging.getLogger(__name__)
 
+_APART = "the tensors lie apart, or do not fit one transfer"
+
 
 class _Repeat(NamedTuple):
     """The job of tensors that are read in place, for as long as the last two fields hold."""
@@ -129,8 +131,7 @@ class FpgaFrame:
         if source is None:
             found = self.candidates(tensors, spec.decode_sizes(sizes), room)
             if plan.selects or plan.is_one_job:
-                why = "the tensors lie apart, or do not fit one transfer"
-                decode = Step("decode", str(self._place), f"several jobs, since {why}")
+                decode = Step("decode", str(self._place), f"several jobs, since {_APART}")
                 self._detour = [decode, Step("select", "cpu", SEVERAL_JOBS)]
             profiling.count(cpu_finished=len(sizes))
             return finish(found, sizes, spec)
@@ -152,7 +153,7 @@ class FpgaFrame:
     ) -> list[Rows]:
         """The rows from a job for each head or tile. The chip keeps the candidates meanwhile."""
         kernel, (writes, reader), count = plan.kernel, plan.for_photos(sizes), len(plan.pieces)
-        self._detour = plan.steps(str(self._place), "a job for each head, since they lie apart")
+        self._detour = plan.steps(str(self._place), f"a job for each head, since {_APART}")
 
         def job(number: int) -> Job:
             index, piece = plan.pieces[number]

@@ -1,4 +1,4 @@
-// An array argument: a RAM that AXI-Lite writes at OFFSET, and the kernel reads READ_WORDS at a time.
+// An array argument: a RAM that AXI-Lite writes at OFFSET, and the kernel reads in READ_WORDS.
 `default_nettype none
 
 module yb_window #(

@@ -201,6 +201,7 @@ module resize
   resize_border #(.BUS_BITS(BUS_BITS)) border (
       .clk, .clear,
       .has_pixels(job.has_pixels),
+      .has_leading(job.has_leading),
       .channels(job.out_channels),
       .bars(job.bars),
       .in_valid(coloured_valid),

@@ -9,6 +9,7 @@ module resize_border
     input wire        clk,
     input wire        clear,
     input wire        has_pixels,
+    input wire        has_leading,  // Only with this does `bars.leading` count.
     input wire [2:0]  channels,
     input wire bars_t bars,
 
@@ -34,12 +35,12 @@ module resize_border
     count_t     after;     // counts the pieces after that, less 1, so its sign tells the last
   } state_t;
 
-  function automatic state_t bar_of(length_t length, logic ends_job);
+  function automatic state_t bar_of(length_t length, logic exists, logic ends_job);
     logic [SHIFT:0] first_piece = {length[SHIFT-1:0] == '0, length[SHIFT-1:0]};
     return '{
-        in_bar: length != '0,
+        in_bar: exists,
         ends_job: ends_job,
-        length: length != '0 ? 5'(first_piece) : 5'(channels),
+        length: exists ? 5'(first_piece) : 5'(channels),
         after: count_t'((int'(length) - (BYTES + 1)) >>> SHIFT)
     };
   endfunction
@@ -67,9 +68,9 @@ module resize_border
   end
 
   always_ff @(posedge clk) begin
-    between_q  <= bar_of(bars.between, 1'b0);
-    trailing_q <= bar_of(bars.trailing, 1'b1);
-    if (clear) state_q <= bar_of(bars.leading, !has_pixels);
+    between_q  <= bar_of(bars.between, bars.between != '0, 1'b0);
+    trailing_q <= bar_of(bars.trailing, bars.trailing != '0, 1'b1);
+    if (clear) state_q <= bar_of(bars.leading, has_leading, !has_pixels);
     else if (ready) state_q <= state_d;
   end
 

@@ -74,6 +74,7 @@ package resize_pkg;
     index_t     last_col;
     index_t     last_row;
     logic       has_pixels;
+    logic       has_leading;  // a bar comes before the first pixel
     logic [2:0] channels;
     logic [2:0] out_channels;
     logic       swap;

@@ -47,6 +47,7 @@ module resize_sequence
           last_col: last_col,
           last_row: index_t'(registers.target_rows) - 1'b1,
           has_pixels: !loads && source_bytes != '0 && registers.target_rows[INDEX_BITS:0] != '0,
+          has_leading: !loads && length_t'(registers.bar_before) != '0,
           channels: channels,
           out_channels: (registers.options & OPTION_DROP_ALPHA) != 0 ? 3 : channels,
           swap: (registers.options & OPTION_SWAP) != 0,
@@ -60,7 +61,7 @@ module resize_sequence
               remainders_t'(registers.row_remainders), whole_t'(registers.whole)
           ),
           bars: '{
-              leading: loads ? '0 : length_t'(registers.bar_before),
+              leading: length_t'(registers.bar_before),
               between: length_t'(registers.bar_between),
               trailing: length_t'(registers.bar_after),
               colour: registers.bar_colour

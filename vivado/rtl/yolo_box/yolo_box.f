@@ -5,6 +5,7 @@ yolo_box_select_interface_pkg.sv
 yolo_box_pkg.sv
 yolo_box_free_pkg.sv
 yolo_box_select_pkg.sv
+../common/yb_buffer.sv
 ../common/yb_control.sv
 ../common/yb_delay.sv
 ../common/yb_fifo.sv

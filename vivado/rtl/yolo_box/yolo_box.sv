@@ -206,7 +206,7 @@ module yolo_box
       .out_valid(kept_valid), .out_ready(kept_ready), .out(kept)
   );
   yolo_box_emit #(.BUS_BITS(BUS_BITS), .COMPACT(COMPACT)) emit (
-      .clk, .rst, .job_start(start), .packet_records,
+      .clk, .rst, .packet_records,
       .sparse(selects[0] || anchor_free || slot.sparse),
       .finish, .finished, .too_short, .too_long, .flags,
       .in_valid(row_valid), .in_ready(row_ready), .in(row),

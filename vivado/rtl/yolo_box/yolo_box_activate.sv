@@ -6,7 +6,8 @@
 module yolo_box_activate
   import yolo_box_interface_pkg::*, yolo_box_pkg::*;
 #(
-    parameter int BUS_BITS = 128
+    parameter int BUS_BITS = 128,
+    parameter bit COMPACT  = 0
 ) (
     input wire        clk,
     input wire        rst,
@@ -50,7 +51,7 @@ module yolo_box_activate
     yolo_box_sigmoid_cost to_cost (
         .clk, .advance, .negative(logit.negative), .magnitude(logit.magnitude), .cost
     );
-    yb_delay #(.WIDTH($bits(logit_t)), .STEPS(COST_STEPS)) logit_until_cost (
+    yb_delay #(.WIDTH($bits(logit_t)), .STEPS(COST_STEPS), .FLIP_FLOPS(1)) logit_until_cost (
         .clk, .advance, .in(logit), .out(late_logit)
     );
     yb_delay #(.WIDTH($bits(log_t)), .STEPS(TO_TERM)) addend_until_term (
@@ -61,7 +62,6 @@ module yolo_box_activate
     );
 
     if (i % 2 == 0) begin : g_centre
-      (* rom_style = "logic" *) logic [$bits(BYTE_COST[0])-1:0] costs[256] = BYTE_COST;
       logic [7:0] late_steps;
 
       yb_delay #(.WIDTH($bits(steps)), .STEPS(TO_COST - 2)) steps_until_table (
@@ -71,7 +71,14 @@ module yolo_box_activate
           .clk, .advance, .in(late_logit.negative && slot.linear_xy), .out(backward[i/2])
       );
 
-      always_ff @(posedge clk) if (advance) byte_cost <= cost_t'(costs[late_steps]);
+      // The compact kernel has no block RAM to spare.
+      if (COMPACT) begin : g_logic
+        always_ff @(posedge clk) if (advance) byte_cost <= cost_t'(BYTE_COST[late_steps]);
+      end else begin : g_block
+        (* rom_style = "block" *) logic [$bits(BYTE_COST[0])-1:0] costs[256] = BYTE_COST;
+
+        always_ff @(posedge clk) if (advance) byte_cost <= cost_t'(costs[late_steps]);
+      end
     end else begin : g_size
       wire unused_steps = &{1'b0, steps};
 

@@ -158,7 +158,7 @@ module yolo_box_anchored
       .clk, .rst, .advance, .slot, .anchor,
       .in_valid(recalled_valid), .in(work), .out_valid(filled_valid), .out(filled)
   );
-  yolo_box_activate #(.BUS_BITS(WORK_BITS)) activate (
+  yolo_box_activate #(.BUS_BITS(WORK_BITS), .COMPACT(COMPACT)) activate (
       .clk, .rst, .advance, .slot,
       .in_valid(filled_valid), .in(filled), .out_valid(activated_valid), .out(activated)
   );

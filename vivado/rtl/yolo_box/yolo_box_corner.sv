@@ -50,7 +50,7 @@ module yolo_box_corner
   logic late_valid;
   op_t late_op;
 
-  yb_delay #(.WIDTH($bits(power)), .STEPS(TO_AXIS)) power_until_axis (
+  yb_delay #(.WIDTH($bits(power)), .STEPS(TO_AXIS), .FLIP_FLOPS(1)) power_until_axis (
       .clk, .advance, .in(in.power[LANES-1:0]), .out(power)
   );
   yb_delay #(.WIDTH($bits(image_index)), .STEPS(TO_SIDE - 1)) image_until_side (

@@ -11,7 +11,6 @@ module yolo_box_emit
     input wire clk,
     input wire rst,
 
-    input  wire        job_start,
     input  wire [31:0] packet_records,
     input  wire        sparse,          // steady from a clock before a head's first candidate
     input  wire        finish,
@@ -36,7 +35,7 @@ module yolo_box_emit
 
   logic sparse_q, row_ends_q, trailing_q, more_q, trailer_part_q, fills_q, beat_ready;
   part_t part_q;
-  logic [31:0] records_q, last_record_q;
+  logic [31:0] records_q;
   record_head_t fields;
   trailer_t trailer;
 
@@ -84,8 +83,7 @@ module yolo_box_emit
   always_ff @(posedge clk) begin
     sparse_q <= sparse;
     finished <= beat_ready && beat_last && !more_q;
-    fills_q  <= records_q == last_record_q;  // a record takes two clocks or more
-    if (job_start) last_record_q <= packet_records - 1'b1;
+    fills_q  <= records_q + 1'b1 == packet_records;  // a record takes two clocks or more
 
     part_q <= part_d;
     row_ends_q <= part_d == '1 || !sparse;

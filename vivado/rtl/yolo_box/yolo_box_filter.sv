@@ -71,6 +71,7 @@ module yolo_box_filter
 
     out_d = '{
         step: now.step,
+        begins_plane: now.step.at.cell_id == '0,
         closes: closes_q,
         present: mask_t'(present_q) & (slot.best_class ? '1 : mask_t'(allowed)),
         allowed: mask_t'(allowed),

@@ -58,10 +58,10 @@ module yolo_box_free
       .in_valid(kept_valid[0]), .in_ready(kept_ready[0]), .in(kept[0]),
       .out_valid(kept_valid[1]), .out_ready(kept_ready[1]), .out(kept[1]), .stride(1)
   );
-  yb_fifo #(.WIDTH($bits(walked_beat_t))) walked_fifo (
+  yb_buffer #(.WIDTH($bits(walked_beat_t))) walked_buffer (
       .clk, .rst,
       .in_valid(walked_valid[0]), .in_ready(walked_ready[0]), .in(walked[0]),
-      .out_valid(walked_valid[1]), .out_ready(walked_ready[1]), .out(walked[1]), .stride(1)
+      .out_valid(walked_valid[1]), .out_ready(walked_ready[1]), .out(walked[1])
   );
 
   logic turn_valid;

@@ -209,7 +209,7 @@ module yolo_box_free_walk
     end
   end
 
-  yb_delay #(.WIDTH(2 * BYTES), .STEPS(COUNT_STEPS - 1)) lanes_until_counted (
+  yb_delay #(.WIDTH(2 * BYTES), .STEPS(COUNT_STEPS - 1), .FLIP_FLOPS(1)) lanes_until_counted (
       .clk, .advance, .in({own_passing_q, next_passing_q}), .out({own, next})
   );
   yb_pipe #(.WIDTH($bits(turn_t)), .STEPS(COUNT_STEPS)) until_counted (
@@ -217,12 +217,9 @@ module yolo_box_free_walk
       .in_valid(joined_q), .in(step_q), .out_valid(counted_valid), .out(counted)
   );
 
-  // These are kept as flip-flops, since a shift register would take a LUT for each bit.
-  (* keep = "true" *) logic [COUNT_STEPS-1:0][BUS_BITS+BYTES-1:0] keys_q;
-
-  always_ff @(posedge clk) if (advance) keys_q <= {keys_q[COUNT_STEPS-2:0], allowed_d, kept};
-
-  assign {allowed, keys} = keys_q[COUNT_STEPS-1];
+  yb_delay #(.WIDTH(BUS_BITS + BYTES), .STEPS(COUNT_STEPS), .FLIP_FLOPS(1)) keys_until_counted (
+      .clk, .advance, .in({allowed_d, kept}), .out({allowed, keys})
+  );
 
   assign out = '{last_own_turn_q, last_turn_q, counted.first_class, counted.progress};
   assign out_valid = counted_valid && kept_ready;

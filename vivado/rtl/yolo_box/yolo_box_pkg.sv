@@ -118,7 +118,8 @@ package yolo_box_pkg;
 
   typedef struct packed {
     step_t step;
-    logic closes;  // the step has the last class
+    logic begins_plane;  // its first cell is cell 0
+    logic closes;  // it has the last class
     mask_t present;  // the class logits, or the cells of an objectness plane, that matter
     mask_t allowed;  // the class logits that reach their keys in `class_cutoffs`
     logic [LEAD_BYTES-1:0][7:0] lead;
@@ -230,7 +231,7 @@ package yolo_box_pkg;
     return {upper[15], eighths ^ {7{upper[15]}}};
   endfunction
 
-  // With this sign, a float32 has the same score, both zeros are equal, and a NaN is below all else.
+  // With this sign, a float32 keeps its score, both zeros are equal, and a NaN is below all else.
   function automatic logic ranking_sign(logic [31:0] raw);
     return raw[22:0] != '0 ? raw[31] || raw[30:23] == '1 : raw[31] && raw[30:23] != '0;
   endfunction

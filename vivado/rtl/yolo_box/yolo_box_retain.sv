@@ -54,8 +54,7 @@ module yolo_box_retain
   wire is_iou = planar && in.step.kind == IOU;
   wire is_objectness = planar && in.step.kind == OBJECTNESS;
   wire competes = planar && in.step.kind == CLASSES && slot.best_class;
-  wire begins_plane = in.step.at.cell_id[CELL_BITS-1:0] == '0;
-  wire index_t read_index = competes && begins_plane ? base_q : read_q;
+  wire index_t read_index = in.step.kind == CLASSES && in.begins_plane ? base_q : read_q;
   wire takes = in_valid && !waits_q[0];
 
   assign in_ready = advance && !waits_q[0];
@@ -65,10 +64,10 @@ module yolo_box_retain
     if (advance) waits_q <= waits_q >> 1;
     if (advance && takes) begin
       // A short plane would else read its words before the plane before it has written them.
-      if (planar && slot.best_class && is_short_q && begins_plane) waits_q <= '1;
+      if (planar && slot.best_class && is_short_q && in.begins_plane) waits_q <= '1;
       if (is_iou) write_q <= write_q + 1'b1;
       if (is_objectness || competes) read_q <= read_index + 1'b1;
-      if (is_objectness && begins_plane) base_q <= read_q;
+      if (is_objectness && in.begins_plane) base_q <= read_q;
       if (in.step.kind == LAST_STEP) {write_q, read_q} <= '0;
     end
     if (rst) {write_q, read_q, waits_q} <= '0;

@@ -33,10 +33,9 @@ module yolo_box_route
   logic found_valid, found_ready;
   candidate_t found;
 
-  // At this width a FIFO takes fewer LUTs than a register slice.
-  yb_fifo #(.WIDTH($bits(candidate_t))) from_front (
+  yb_buffer #(.WIDTH($bits(candidate_t))) from_front (
       .clk, .rst, .in_valid, .in_ready, .in,
-      .out_valid(found_valid), .out_ready(found_ready), .out(found), .stride(1)
+      .out_valid(found_valid), .out_ready(found_ready), .out(found)
   );
 
   wire drops = found.last && !last_head;

@@ -149,7 +149,7 @@ module yolo_box_select_judge
       .length(sides[1]),
       .product(overlap)
   );
-  yb_delay #(.WIDTH($bits(area_t) + 1), .STEPS(PRODUCT_STEPS + 1)) quotas_until_area (
+  yb_delay #(.WIDTH($bits(area_t) + 1), .STEPS(PRODUCT_STEPS + 1), .FLIP_FLOPS(1)) until_area (
       .clk,
       .advance,
       .in({quotas_q, flat_q}),

@@ -99,7 +99,7 @@ module yolo_box_select_shape
       .length(width_q),
       .product(scaled)
   );
-  yb_delay #(.WIDTH($bits(length_t)), .STEPS(PRODUCT_STEPS + 1)) height_until_part (
+  yb_delay #(.WIDTH($bits(length_t)), .STEPS(PRODUCT_STEPS + 1), .FLIP_FLOPS(1)) until_part (
       .clk,
       .advance,
       .in(height_q),

@@ -155,7 +155,8 @@ module yolo_box_select_suppress
 
 `ifndef SYNTHESIS
   queues_have_room :
-  assert property (@(posedge clk) disable iff (rst) ({screened, shaped, edges_valid} & ~has_room) == 0);
+  assert property (@(posedge clk) disable iff (rst)
+      ({screened, shaped, edges_valid} & ~has_room) == 0);
   shape_is_waiting :
   assert property (@(posedge clk) disable iff (rst) shape_ready |-> &shape_valid);
 `endif

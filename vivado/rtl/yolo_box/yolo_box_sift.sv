@@ -100,12 +100,19 @@ module yolo_box_sift
     end
   end
 
-  weighed_t late;
+  step_t step;
+  logic [3:0][7:0] fields;
+  confidence_t confidence;
+  logic [BUS_BITS-1:0] data;
   logic [BYTES-1:0] mask;
 
-  yb_pipe #(.WIDTH($bits(weighed_t)), .STEPS(STEPS)) past (
-      .clk, .rst, .advance, .in_valid(in_valid && in.step.kind != IOU), .in,
-      .out_valid(counted), .out(late)
+  yb_pipe #(.WIDTH($bits({step, fields, confidence})), .STEPS(STEPS)) past (
+      .clk, .rst, .advance,
+      .in_valid(in_valid && in.step.kind != IOU), .in({in.step, in.fields, in.confidence}),
+      .out_valid(counted), .out({step, fields, confidence})
+  );
+  yb_delay #(.WIDTH(BUS_BITS), .STEPS(STEPS), .FLIP_FLOPS(1)) data_past (
+      .clk, .advance, .in(in.data[LANES-1:0]), .out(data)
   );
   yb_delay #(.WIDTH($bits(step_e)), .STEPS(TO_TOTAL)) kind_until_total (
       .clk, .advance, .in(in.step.kind), .out(counted_kind)
@@ -114,16 +121,16 @@ module yolo_box_sift
       .clk, .advance, .in(passed_q), .out(mask)
   );
 
-  wire unused = &{1'b0, slot, late.present, late.cutoff};
+  wire unused = &{1'b0, slot, in};
 
   assign out_valid = counted && wanted_q;
   assign out = '{
-          step: late.step,
+          step: step,
           mask: mask_t'(mask),
           ops: ops_q,
-          fields: late.fields,
-          data: late.data,
-          confidence: late.confidence
+          fields: fields,
+          data: beat_t'(data),
+          confidence: confidence
       };
 endmodule
 

@@ -131,8 +131,7 @@ module yolo_box_weigh
   logic signed [KEY_SHIFT+8:0] rounding_q;
   logic open;
 
-  wire unused = &{1'b0, slot, late.closes, late.allowed, late.lead[4], steps};
-  wire unused_slack = &{1'b0, slack_q[BOUND_SHIFT-1:0]};
+  wire unused = &{1'b0, slot, late, steps, slack_q[BOUND_SHIFT-1:0]};
 
   yb_delay #(.WIDTH($bits(confidence_t)), .STEPS(TO_CUTOFF - CONFIDENCE_STEPS)) until_cutoff (
       .clk, .advance, .in(confidence_q), .out(late_confidence)
