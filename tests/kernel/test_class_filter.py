@@ -63,6 +63,20 @@ def test_anchored_heads_lose_no_passing_score(layout, int8, best_class):
     assert rows > 100
 
 
+@pytest.mark.parametrize("scale", [None, 0.0625, 0.19])
+def test_an_anchored_cutoff_is_within_two_keys_of_its_threshold(scale):
+    """Each cell is certain, and has one of 256 logits in all its classes."""
+    limits = tuple(map(f32, np.linspace(0.001, 0.9, 100)))  # Nearer 1, the margin spans more keys.
+    head = HeadSpec(1, 1, 256, ((9, 9),), 100, 0.0, 32, layout=Layout.NHWC)
+    head = dataclasses.replace(head, input_scale=scale and f32(scale))
+    x = np.full(head.shape, 127, head.dtype)
+    x[0, 0, :, 5:] = np.arange(-128, 128)[:, None] if scale else np.linspace(-16, 16, 256)[:, None]
+    spec = FrameSpec((head,), Selection(score_threshold=limits[0], class_thresholds=limits))
+    found, wanted = filtered_and_wanted(spec, [head_settings(head, limits[0])], [x])
+    assert passing(found, spec).tobytes() == wanted.tobytes()
+    assert (np.bincount(found["class_id"]) - np.bincount(wanted["class_id"])).max() <= 2
+
+
 @pytest.mark.parametrize("form", free_jobs.FORMS)
 def test_distances_give_the_passing_scores_and_no_other(form):
     rng, rows = np.random.default_rng(len(form)), 0
