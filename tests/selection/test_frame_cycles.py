@@ -183,10 +183,10 @@ def near_copies():
     return head, 1, x.reshape(1, 4, 8, -1), options, CANDIDATES
 
 
-def constant_head(classes, anchors, objectness, logit, dtype=np.int8):
-    x = np.full((1, 40, 40, anchors, 5 + classes), logit, dtype)
+def constant_head(classes, anchors, objectness, logit):
+    x = np.full((1, 40, 40, anchors, 5 + classes), logit, np.int8)
     x[..., 4] = objectness
-    head = yb.Head([9, 9] * anchors, 8, input_scale=SCALE if dtype is np.int8 else None)
+    head = yb.Head([9, 9] * anchors, 8, input_scale=SCALE)
     return head, classes, x.reshape(1, 40, 40, -1), {}, 0
 
 

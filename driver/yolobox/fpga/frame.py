@@ -159,7 +159,8 @@ class FpgaFrame:
             index, piece = plan.pieces[number]
             source = tiling.source(kernel, tensors[index], self._spec.heads[index], piece, True)
             selects = selects_word(number, count) | plan.mode
-            return kernel.record_job(plan.slots[number : number + 1], writes, source, room, selects)
+            own = writes if number == 0 else ()  # The frame's settings stay on chip.
+            return kernel.record_job(plan.slots[number : number + 1], own, source, room, selects)
 
         spilled = b"".join(kernel.run(job(number)) for number in range(count - 1))
         rows: list[Rows] = kernel.run(job(count - 1), records.after(spilled, reader))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..hw.yolo_box import (
     size_writes,
     threshold_writes,
 )
-from ..spec import Array
+from ..spec import Array, HeadSpec
 from ..spec.codings import GridOffsets
 from ..spec.frame import FrameSpec
 from . import records, tiling
@@ -26,6 +27,8 @@ from .job import Reader, Writes
 from .yolo_box import Slots, YoloBox
 
 SEVERAL_JOBS = "the candidates come from several jobs"
+
+_Pieces = list[tuple[int, tiling.Piece]]
 
 _KEPT_PHOTO_SIZES = 64
 _OLD_BITSTREAM = "the bitstream has yolo_box interface {}, without {}: build the overlay again"
@@ -48,7 +51,7 @@ class Plan:
         self.decode_obstacle = _decode_obstacle(kernel, spec)
         # Each piece of the anchored heads has a slot. There are none if the slots are too few.
         self.pieces = [] if self.decode_obstacle else _pieces(kernel, spec)
-        self.slots = () if self.decode_obstacle else _slots(kernel, spec, self.pieces)
+        self.slots = () if self.decode_obstacle else _slots(kernel, spec, sent, self.pieces)
         self.is_one_job = bool(self.slots) and len(self.pieces) == len(spec.heads)
         self.select_obstacle = self.decode_obstacle or self._select_obstacle()
         self.selects = not self.select_obstacle
@@ -69,7 +72,7 @@ class Plan:
                 selection = select_settings.selection_settings(spec, *sizes[0].tolist())
                 writes += selection_writes(selection)
                 writes += threshold_writes(class_filter.thresholds(spec))
-            reader = records.reader(spec, self._slot_rows(), sizes, self.selects)
+            reader = records.reader(spec, self._slot_rows, sizes, self.selects)
             self._photos[key] = tuple(writes), reader
         return self._photos[key]
 
@@ -85,6 +88,7 @@ class Plan:
             Step("select", place if self.selects else "cpu", self.select_obstacle or limit),
         ]
 
+    @functools.cached_property
     def _slot_rows(self) -> Array:
         """`first_rows` for each slot."""
         if not self.pieces:
@@ -129,7 +133,7 @@ def _has_grid_offsets(spec: FrameSpec) -> bool:
     return isinstance(spec.levels[0].coding, GridOffsets)
 
 
-def _pieces(kernel: YoloBox, spec: FrameSpec) -> list[tuple[int, tiling.Piece]]:
+def _pieces(kernel: YoloBox, spec: FrameSpec) -> _Pieces:
     """Each piece, with the index of its tensor. The chip ranks equal scores in their order."""
     pieces = [
         (index, piece)
@@ -139,7 +143,7 @@ def _pieces(kernel: YoloBox, spec: FrameSpec) -> list[tuple[int, tiling.Piece]]:
     return pieces if len(pieces) <= SLOTS else []
 
 
-def _slots(kernel: YoloBox, spec: FrameSpec, pieces: list[tuple[int, tiling.Piece]]) -> Slots:
+def _slots(kernel: YoloBox, spec: FrameSpec, sent: list[HeadSpec], pieces: _Pieces) -> Slots:
     if spec.levels and spec.images > 1:
         return ()
     if spec.levels and _has_grid_offsets(spec):
@@ -149,7 +153,6 @@ def _slots(kernel: YoloBox, spec: FrameSpec, pieces: list[tuple[int, tiling.Piec
     wanted = spec.selection
     # Below a threshold of 0 the zeros of a dead cell pass, and their best class is the first.
     best = kernel.is_current and not wanted.multi_label and wanted.score_threshold >= 0
-    sent = [tiling.on_chip(kernel, head) for head in spec.heads]
     return tuple(
         head_settings(sent[index], wanted.score_threshold, piece.tile, best)
         for index, piece in pieces

@@ -16,7 +16,7 @@ from ..spec import Array, HeadSpec, Layout
 from ..spec.codings import Distances
 from ..spec.frame import FrameSpec
 from ..spec.levels import Level, TensorSpec
-from .cutoff import SKIP_MARGIN, least_passing_keys
+from .cutoff import SKIP_MARGIN, least_passing_keys, zero_key
 from .yolo_box import CLOSED, CUTOFF_BYTES, CUTOFF_ROW_BYTES, FLOAT_KEY_STEP
 
 
@@ -100,8 +100,7 @@ def _least_useful(tensor: HeadSpec | TensorSpec, limits: Array) -> Array:
         # A float's key is up to 1 low, and saturates.
         keys = np.minimum(np.ceil(logits / FLOAT_KEY_STEP) + 127, CLOSED)
         return _as_bytes(keys + (limits == 1))
-    zero = tensor.zero_point - np.iinfo(tensor.dtype).min
-    return _as_bytes(np.ceil(logits / tensor.input_scale) + zero)
+    return _as_bytes(np.ceil(logits / tensor.input_scale) + zero_key(tensor))
 
 
 def _as_bytes(keys: Array) -> Array:

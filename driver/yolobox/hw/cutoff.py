@@ -7,7 +7,7 @@ import functools
 
 import numpy as np
 
-from ..spec import Array
+from ..spec import Array, HeadSpec
 from ..spec.levels import TensorSpec
 from ..spec.sigmoid import sigmoid
 
@@ -21,6 +21,11 @@ def float_key(bits: Array) -> Array:
     signed = bits.astype(np.int32)
     key: Array = np.where(signed < 0, signed ^ 0x7FFFFFFF, signed)
     return key
+
+
+def zero_key(tensor: HeadSpec | TensorSpec) -> int:
+    """The unsigned key of the byte that stands for 0."""
+    return tensor.zero_point - int(np.iinfo(tensor.dtype).min)
 
 
 def least_passing_keys(tensor: TensorSpec, thresholds: Array) -> Array:

@@ -10,7 +10,7 @@ from ..spec.codings import Distances
 from ..spec.frame import FrameSpec
 from ..spec.levels import Level, TensorSpec
 from . import class_filter, free
-from .cutoff import least_passing_keys
+from .cutoff import least_passing_keys, zero_key
 from .free import FreeSettings, FreeSlot
 from .yolo_box import SLOTS
 
@@ -68,11 +68,11 @@ def _slot(spec: FrameSpec, level: Level, index: int, cutoff_rows: range) -> Free
         cutoff=int(least_passing_keys(classes, np.array(spec.selection.score_threshold))),
         first_cutoff_row=cutoff_rows[0],
         last_cutoff_row=cutoff_rows[-1],
-        score_zero=_zero_key(classes),
+        score_zero=zero_key(classes),
         score_gain=_score_gain(classes.input_scale or 0),
         fine_ratio=_ratio(box.input_scale or 0),
         coarse_ratio=_ratio(16 * (box.input_scale or 0)),
-        box_zero=_zero_key(box) if coding.bins == 1 else 0,
+        box_zero=zero_key(box) if coding.bins == 1 else 0,
         reach_gain=_reach_gain(level, box),
         stride=level.stride,
         last_x=(level.cols - 1) * level.stride,
@@ -81,10 +81,6 @@ def _slot(spec: FrameSpec, level: Level, index: int, cutoff_rows: range) -> Free
         width=width,
         height=height,
     )
-
-
-def _zero_key(tensor: TensorSpec) -> int:
-    return tensor.zero_point - int(np.iinfo(tensor.dtype).min)
 
 
 def _score_gain(scale: float) -> int:
